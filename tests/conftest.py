@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("integration") and os.environ.get("ATOMIC_TEST_INTEGRATION") != "1":
+        pytest.skip("set ATOMIC_TEST_INTEGRATION=1 to install packages and start real servers")
+
+
+def setting(name, meaning):
+    if not os.environ.get(name):
+        pytest.skip(f"set {name} to {meaning}")
+    return os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def sample_data():
+    return Path(setting("ATOMIC_TEST_DATA", "the folder of third-party sample files"))
+
+
+@pytest.fixture(scope="session")
+def python312():
+    return setting("ATOMIC_TEST_PYTHON312", "a Python 3.12 interpreter")
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    """No test reaches the developer's own settings or environment."""
+    monkeypatch.setenv("ATOMIC_HOME", str(tmp_path_factory.mktemp("atomic-home")))
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT", "FORCE_COLOR"):
+        monkeypatch.delenv(name, raising=False)
