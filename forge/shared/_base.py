@@ -6,16 +6,17 @@ only pydantic.
 
 import inspect
 from abc import ABC, abstractmethod
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
 __all__ = ["BaseIOSchema", "BaseTool", "BaseToolConfig", "ToolError", "ToolOutput"]
 
-if not TYPE_CHECKING and find_spec("atomic_agents"):
+try:
+    if TYPE_CHECKING:
+        raise ImportError  # Type checkers follow the definitions below.
     from atomic_agents import BaseIOSchema, BaseTool, BaseToolConfig
-else:
+except ImportError:
 
     class BaseIOSchema(BaseModel):
         """A tool's input or output. Its docstring is what a model reads about it."""
