@@ -6,17 +6,21 @@ only pydantic.
 
 import inspect
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
 __all__ = ["BaseIOSchema", "BaseTool", "BaseToolConfig", "ToolError", "ToolOutput"]
 
-try:
-    if TYPE_CHECKING:
-        raise ImportError  # Type checkers follow the definitions below.
-    from atomic_agents import BaseIOSchema, BaseTool, BaseToolConfig
-except ImportError:
+_native = False
+if not TYPE_CHECKING:
+    with suppress(ImportError):
+        from atomic_agents import BaseIOSchema, BaseTool, BaseToolConfig
+
+        _native = True
+
+if TYPE_CHECKING or not _native:
 
     class BaseIOSchema(BaseModel):
         """A tool's input or output. Its docstring is what a model reads about it."""
