@@ -35,13 +35,13 @@ def _is_package(folder: Path) -> bool:
     manifest = folder / "pyproject.toml"
     try:
         declared = manifest.is_file() and b"tool.atomic" in manifest.read_bytes()
-        return declared or (folder.is_dir() and bool(_tool_files(folder)))
+        return declared or (folder.is_dir() and bool(_tool_files(folder / "tool")))
     except PermissionError:  # Such as a database's volume that lies in the project.
         return False
 
 
-def _tool_files(package: Path) -> list[Path]:
-    return [path for path in sorted((package / "tool").glob("[!_]*.py")) if _defines_tools(path)]
+def _tool_files(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.glob("[!_]*.py")) if _defines_tools(path)]
 
 
 def _defines_tools(path: Path) -> bool:
@@ -74,7 +74,8 @@ def load_source(source: Path, config: Any) -> list[Entry]:
     manifest = read_manifest(source)
     if manifest and manifest.entry_module:
         return _entry_point_entries(_import(source, manifest.entry_module), manifest, config)
-    modules = [_import(source, f"tool.{path.stem}") for path in _tool_files(source)]
+    files = _tool_files(source / "tool") or _tool_files(source)
+    modules = [_import(source, ".".join(path.relative_to(source).with_suffix("").parts)) for path in files]
     labels = manifest.labels if manifest else {}
     return [entry for module in modules for entry in _module_entries(module, config, **labels)]
 
