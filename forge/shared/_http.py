@@ -8,6 +8,7 @@ It needs `_base`, `_deadline`, `_http_guard`, `_http_reply` and `_http_transport
 
 from __future__ import annotations
 
+import os
 import random
 import zlib
 from collections.abc import Callable, Iterable, Mapping
@@ -35,12 +36,23 @@ _pacers: dict[tuple[str, bytes], Pacer] = {}
 class HttpConfig(BaseToolConfig):
     """The settings of every tool that speaks HTTP."""
 
-    model_config = ConfigDict(hide_input_in_errors=True)
+    model_config = ConfigDict(hide_input_in_errors=True, str_strip_whitespace=True)
 
     user_agent: str = Field(default="atomic-forge/1.0", description="The User-Agent header.")
     timeout: float = Field(default=30.0, gt=0, le=3600, description="Seconds for the whole call, retries included.")
     max_retries: int = Field(default=2, ge=0, le=10, description="Further attempts after a passing failure.")
     retry_delay: float = Field(default=0.5, ge=0, description="Seconds before the first retry. It doubles each time.")
+    proxy: str | None = Field(default=None, repr=False, description="A proxy's URL, in place of the environment's.")
+
+
+def key_field(variable: str) -> Any:
+    """A config field for a key: read from the environment when the config is made, and never shown or dumped."""
+    return Field(
+        default_factory=lambda: os.environ.get(variable, "").strip(),
+        repr=False,
+        exclude=True,
+        description=f"The API key. By default it is read from {variable}.",
+    )
 
 
 def is_transient(reply: Reply) -> bool:
@@ -183,9 +195,12 @@ class HttpClient:
             reply = self._send(sent, deadline, truncate)
             if not (follow and reply.status in _REDIRECTS and "location" in reply.headers):
                 return reply
-            cookies.extract_cookies(httpx.Response(reply.status, headers=reply.headers, request=request))
+            received = httpx.Response(reply.status, headers=reply.headers, request=request)
             request = self._redirected(request, reply, same_origin)
             sent = httpx.Request(request.method, request.url, headers=request.headers, content=request.content)
+            # Latin-1 carries a cookie's bytes back unchanged, whatever they are.
+            received.headers.encoding = sent.headers.encoding = "latin-1"
+            cookies.extract_cookies(received)
             cookies.set_cookie_header(sent)
         raise reply.unreadable(f"it redirects more than {MAX_REDIRECTS} times")
 
@@ -222,7 +237,7 @@ class HttpClient:
             if self._pause is None
             else _pacers.setdefault(origin(request.url), Pacer()).turn(self._pause, deadline)
         )
-        with turn, exchange(request, deadline, self._guarded) as response:
+        with turn, exchange(request, deadline, self._guarded, self._config.proxy) as response:
             headers = httpx.Headers(response.headers)
             content = self._read(service, decompress(response.iter_stream(), headers.get("content-encoding", "")))
         truncated = len(content) > self._max_bytes

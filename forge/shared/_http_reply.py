@@ -4,14 +4,17 @@ import json
 import re
 import time
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 from urllib.parse import quote, quote_plus
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ._base import ToolError
+
+if TYPE_CHECKING:
+    import httpx
 
 _CODES = {
     401: "unauthorized",
@@ -62,7 +65,7 @@ class Reply:
     service: str
     status: int
     url: str
-    headers: Mapping[str, str] = field(repr=False)
+    headers: "httpx.Headers" = field(repr=False)
     content: bytes = field(repr=False)
     truncated: bool = False
     secrets: tuple[str, ...] = field(default=(), repr=False)
@@ -74,7 +77,7 @@ class Reply:
     @property
     def media_type(self) -> str:
         """Such as `text/html`. Empty if the server names none."""
-        return self.headers.get("content-type", "").partition(";")[0].strip().lower()
+        return str(self.headers.get("content-type", "")).partition(";")[0].strip().lower()
 
     @property
     def charset(self) -> str | None:

@@ -98,9 +98,11 @@ def _core_url(url: httpx.URL) -> httpcore.URL:
     return httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
 
 
-def _proxy_address(url: httpx.URL) -> str | None:
+def _proxy_address(url: httpx.URL, configured: str | None) -> str | None:
     if is_loopback(url.host):
         return None
+    if configured:
+        return configured
     proxies = urllib.request.getproxies()
     address = proxies.get(url.scheme) or proxies.get("all")
     return address if address and not urllib.request.proxy_bypass(url.netloc.decode()) else None
@@ -115,7 +117,7 @@ def _parse_proxy(address: str) -> httpcore.Proxy:
                 headers=[("Proxy-Authorization", basic_auth(url))] if url.userinfo else [],
                 ssl_context=_tls_context() if url.scheme == "https" else None,
             )
-    raise ToolError("not_configured", "The proxy must be an http:// or https:// URL. Set HTTPS_PROXY and HTTP_PROXY.")
+    raise ToolError("not_configured", "The proxy must be an http:// or https:// URL. Check `proxy` and HTTPS_PROXY.")
 
 
 def _tls_context() -> ssl.SSLContext:
@@ -128,8 +130,7 @@ def _tls_context() -> ssl.SSLContext:
     return context
 
 
-def _pool(url: httpx.URL, guarded: bool) -> httpcore.ConnectionPool:
-    address = _proxy_address(url)
+def _pool(url: httpx.URL, guarded: bool, address: str | None) -> httpcore.ConnectionPool:
     key = (url.scheme, guarded, address, os.environ.get("SSL_CERT_FILE"), os.getpid())
     with _pools_lock:
         if key not in _pools:
@@ -147,12 +148,15 @@ def _pool(url: httpx.URL, guarded: bool) -> httpcore.ConnectionPool:
 
 
 @contextmanager
-def exchange(request: httpx.Request, deadline: Deadline, guarded: bool) -> Iterator[httpcore.Response]:
+def exchange(
+    request: httpx.Request, deadline: Deadline, guarded: bool, proxy: str | None
+) -> Iterator[httpcore.Response]:
     """Send one request and give its reply, body unread. Every failure leaves as a `ToolError`."""
     host = request.url.netloc.decode()
+    proxy = _proxy_address(request.url, proxy)
     token = _deadline.set(deadline)
     try:
-        with _pool(request.url, guarded).stream(
+        with _pool(request.url, guarded, proxy).stream(
             request.method, _core_url(request.url), headers=request.headers.raw, content=request.read() or None
         ) as response:
             yield response
@@ -170,7 +174,7 @@ def exchange(request: httpx.Request, deadline: Deadline, guarded: bool) -> Itera
                 f"The certificate of {host} was refused: {error.args[0].verify_message}. "
                 "To trust a private authority, name its certificate in SSL_CERT_FILE.",
             ) from None
-        route = " through the proxy" if _proxy_address(request.url) else ""
+        route = " through the proxy" if proxy else ""
         raise ConnectionFailed(
             "unavailable",
             f"The connection to {host}{route} failed: {str(error)[:200]}. Check the address, or try later.",

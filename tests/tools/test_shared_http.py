@@ -305,6 +305,14 @@ def test_redirected_posts(server, status, method, body):
     assert (server.requests[1].method, server.requests[1].body) == (method, body)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_a_redirect_may_hold_more_than_ascii(server, encoding):
+    word = "é".encode(encoding).decode("latin-1")  # The server writes headers as Latin-1.
+    final = server.route("/caf%C3%A9%20x", Response())
+    assert fetch(server.route("/", redirect(f"/caf{word} x", **{"Set-Cookie": f"a={word}"}))).url == final
+    assert server.requests[1].headers["cookie"] == f"a={word}"
+
+
 def test_bad_redirects(server):
     assert failure(server.route("/loop", redirect("/loop"))).code == "bad_response"
     assert failure(server.route("/file", redirect("file:///x"))).code == "not_allowed"
@@ -404,6 +412,7 @@ def test_proxy_variables(server, other, monkeypatch):
     assert error.code == "not_configured" and "hush" not in error.message
     monkeypatch.setenv("NO_PROXY", "site.test")
     assert fetch(url).text == "direct"
+    assert fetch(url, http=HttpClient(HttpConfig(proxy=other.url), allow_private_hosts=True)).text == "proxied"
 
 
 def test_an_unknown_authority_is_refused(secure):
