@@ -1,0 +1,1 @@
+../../../shared/_html_text.py
