@@ -192,10 +192,13 @@ def _same_place(one: Path, other: Path) -> bool:
 
 
 def _is_tool_source(folder: Path) -> bool:
-    if os.path.lexists(folder / "tool" / "_base.py") or _same_place(folder, Path(__file__).resolve().parent):
+    if _same_place(folder, Path(__file__).resolve().parent):
         return True
     manifest = folder / "pyproject.toml"
-    return os.path.isfile(manifest) and re.search(rb"(?m)^\s*\[+tool\.atomic[].]", manifest.read_bytes()) is not None
+    if not os.path.isfile(manifest):
+        return False
+    declares_tool = re.search(rb"(?m)^[ \t]*\[+tool\.atomic[].]", manifest.read_bytes())
+    return bool(declares_tool) or os.path.lexists(folder / "tool" / "_base.py")
 
 
 def _require_ordinary_file(real: Path, given: str | Path) -> None:

@@ -114,12 +114,13 @@ def test_another_letter_case_is_the_root_only_if_the_file_system_says_so(policy,
 
 def test_environments_and_tools_are_read_but_not_written(policy, root):
     make(root, "v/pyvenv.cfg", "v/x.py", "c/conda-meta/h", "c/x.py", "l/site-packages/x.pth", "t/tool/_base.py")
-    make(root, "t/README.md", "u/main.py")
+    make(root, "t/README.md", "t/pyproject.toml", "u/main.py", "src/tool/_base.py")
     (root / "u/pyproject.toml").write_text("[project]\n[tool.atomic]\n")
     for path in ("v/x.py", "c/x.py", "l/site-packages/x.pth", "t/README.md", "t/tool/_base.py", "u/main.py"):
         assert policy.readable_file(path) == root / path
         assert refusal(policy.writable_file, path) == "not_allowed"
     assert refusal(policy.writable_file, "v/new/deep.py") == "not_allowed"
+    assert policy.writable_file("src/tool/_base.py") == root / "src/tool/_base.py"
 
 
 def test_the_running_python_is_not_written():
