@@ -57,6 +57,9 @@ class Backend:
 
     @contextmanager
     def execute(self, connection: Connection, sql: str, values: list[Value]) -> Iterator[Result]:
+        if connection.dialect.name in ("mysql", "mariadb"):
+            # Their drivers cannot close a result without reading all of it.
+            connection.exec_driver_sql(f"SET sql_select_limit = {self.config.max_rows + 1}")
         statement = text(_named_placeholders(sql, len(values))).execution_options(stream_results=True)
         with connection.execute(statement, {f"p{n}": value for n, value in enumerate(values, 1)}) as result:
             if result.returns_rows:
