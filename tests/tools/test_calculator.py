@@ -32,7 +32,7 @@ sqrt(1,000,000) → 1000 ¦ max(100,200,300) → 300 ¦ gcd(12,345) → 3 ¦ mea
 10%3 → 1 ¦ 10 % 3 → 1 ¦ 10 % -3 → -2 ¦ 10 mod 4 → 2 ¦ 20 percent of 50 → 10 ¦ 50% - 0.1 → 0.4
 sin(30°) → 0.5 ¦ cos(60 degrees) → 0.5 ¦ tan 45° → 1 ¦ sind(90) → 1 ¦ degrees(asin(0.5)) → 30 ¦ sin^2(1) + cos²(1) → 1
 math.sqrt(16) → 4 ¦ np.log(np.e) → 1 ¦ Math.cos(Math.PI) → -1 ¦ SQRT(4) → 2 ¦ print(2+2) → 4 ¦ log_2(8) → 3
-log₂(8) → 3
+log₂(8) → 3 ¦ 2 x sqrt(9) → 6 ¦ 4 x π / π → 4
 \frac{1}{2} \times \left(2^{10}\right) → 512 ¦ what is 2 plus 2? → 4 ¦ =2+2 → 4 ¦ 2+2= → 4 ¦ `2+2` → 4
 5 million / 2 → 2500000 ¦ 5C2 → 10 ¦ C(5,2) → 10 ¦ P(5,2) → 20 ¦ sum(range(1,101)) → 5050 ¦ 3 squared → 9
 """
@@ -77,6 +77,7 @@ foo(2) → Unknown name ¦ f(2) → Unknown name ¦ sqr(4) → sqrt ¦ np.std([1
 2 + → ends too soon ¦ (2 → ends too soon ¦ 2) → brackets ¦ sqrt(1, 2) → 1 argument ¦ 2 and 3 → comparisons
 (1 < 2) + 1 → comparison ¦ i < 1 → real ¦ gcd(1.5, 2) → whole ¦ stdev(1) → two values ¦ ① + 1 → digits
 (1).__class__ → point ¦ lambda: 1 → Python ¦ [x for x in (1, 2)] → sum( ¦ N(pi, 5000) → digits
+0.(3) → repeating ¦ sum(1,500 + 2,500) → one number or several
 y = 2x + 1 → several variables ¦ [1, 2] + 1 → matrix ¦ det([[1, 2]]) → square ¦ integrate(x^2, 0, 1) → integrate(f, x
 sum(gcd(k, 12), k, 1, n) → not variables ¦ sum(k, k, 5, 1) → a <= b ¦ solve(x^2 = 4) + 1 → one step
 """

@@ -27,6 +27,14 @@ def run(expression, **config):
     return CalculatorTool(CalculatorToolConfig(**config)).run(CalculatorInputSchema(expression=expression))
 
 
+@pytest.fixture(autouse=True)
+def cached_bytecode(tmp_path_factory, monkeypatch):
+    """These tests start many children, and compiling sympy for each would take most of their time."""
+    if sys.dont_write_bytecode:
+        monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.getbasetemp() / "bytecode"))
+
+
 @pytest.fixture
 def script(tmp_path):
     """Runs a script with no __main__ guard, in a project that vendors the tool as pkg.tools.calculator."""
@@ -124,6 +132,12 @@ def test_arithmetic_keeps_the_deadline(expression, safe_mode):
     start = time.monotonic()
     assert run(expression, timeout=0.2, safe_mode=safe_mode).error_code == "timeout"
     assert time.monotonic() - start < 10
+
+
+def test_a_child_that_holds_too_many_objects_is_stopped(script, tmp_path):
+    source = tmp_path / "pkg/tools/calculator/tool/worker_main.py"
+    source.write_text(source.read_text().replace("MAX_OBJECTS = 8_000_000", "MAX_OBJECTS = 900_000"))
+    assert script('print(run("expand((x + y + z + 1)^200)", timeout=60), run("x + x"))') == ["too_large 2*x"]
 
 
 def test_threads_each_get_their_own_answer():

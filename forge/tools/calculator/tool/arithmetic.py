@@ -49,8 +49,7 @@ def bounded(value: int | Fraction) -> Real:
 
 
 def quotient(top: int, bottom: int) -> Real:
-    """For short numbers, this takes half the time of Fraction's own operators."""
-    if -SHORT < top < SHORT > bottom > -SHORT:
+    if -SHORT < top < SHORT and -SHORT < bottom < SHORT:
         return Fraction(top, bottom) if top % bottom else top // bottom
     return bounded(Fraction(top, bottom))
 
@@ -63,8 +62,7 @@ def negate(value: Number) -> Number:
 
 def add(left: Number, right: Number) -> Number:
     if not isinstance(left, tuple) and not isinstance(right, tuple):
-        (p, q), (r, s) = left.as_integer_ratio(), right.as_integer_ratio()
-        return quotient(p * s + r * q, q * s) if q < SHORT > s else bounded(left + right)
+        return bounded(left + right)
     if isinstance(left, Complex) or isinstance(right, Complex):
         return join(*map(add, parts(left), parts(right)))
     a, b = to_ball(left), to_ball(right)
@@ -73,15 +71,13 @@ def add(left: Number, right: Number) -> Number:
 
 def subtract(left: Number, right: Number) -> Number:
     if not isinstance(left, tuple) and not isinstance(right, tuple):
-        (p, q), (r, s) = left.as_integer_ratio(), right.as_integer_ratio()
-        return quotient(p * s - r * q, q * s) if q < SHORT > s else bounded(left - right)
+        return bounded(left - right)
     return add(left, negate(right))
 
 
 def multiply(left: Number, right: Number) -> Number:
     if not isinstance(left, tuple) and not isinstance(right, tuple):
-        (p, q), (r, s) = left.as_integer_ratio(), right.as_integer_ratio()
-        return quotient(p * r, q * s) if q < SHORT > s else bounded(left * right)
+        return bounded(left * right)
     if isinstance(left, Complex) or isinstance(right, Complex):
         (w, x), (y, z) = parts(left), parts(right)
         return join(subtract(multiply(w, y), multiply(x, z)), add(multiply(w, z), multiply(x, y)))

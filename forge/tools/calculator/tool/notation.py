@@ -16,7 +16,7 @@ SIGNS = str.maketrans(
     | {"π": " pi ", "τ": " tau ", "∞": " oo ", "≤": "<=", "≥": ">=", "≠": "!=", "→": "->", "º": "°"}
 )
 SUPERSCRIPT = re.compile("[⁺⁻⁰¹²³⁴-⁹ⁿˣ]+")
-VULGAR_FRACTION = re.compile("(?:(?<![0-9])([0-9]+) ?)?([¼-¾⅐-⅞])")
+VULGAR_FRACTION = re.compile("(?:(?<![0-9.])([0-9]+) ?)?([¼-¾⅐-⅞])")
 
 REWRITES = [
     ("`", ""),
@@ -54,9 +54,10 @@ REWRITES = [
     (r"<>", "!="),
     (r"(?<=\d)_(?=\d)", ""),
 ]
-CROSS = re.compile(r"(?<=[\d)%])(?:(?<!(?<![\w.])0)[xX] ?(?=\d)| [xX](?=\d)| [xX] (?=[\d(.]))")
+CROSS = re.compile(r"(?<=[\d)%])(?:(?<!(?<![\w.])0)[xX] ?(?=\d)| [xX](?=\d)| [xX] (?=[\d(.√]| ?[a-z]{2}))")
 LONE_LETTER = re.compile(r"(?<![A-Za-z])[A-DF-Za-df-z](?![A-Za-z])")
 GROUPED = r"(?<![\w.])(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d){1,8},\d{3}|[1-9]\d{0,2}(?: \d{3})+)(?!\d)"
+SPACED_OPERATOR = re.compile(r"(?:\.\d+)? [-+*/] ")
 STRUCTURE = re.compile(rf"(?P<grouped>{GROUPED})|(?P<open>(?:(?<![A-Za-z])[A-Za-z]\w{{0,20}} ?)?[(\[{{])|[)\]}}]|, ?")
 
 
@@ -126,9 +127,10 @@ class _Brackets:
         is_argument = before.endswith(("(", "[", ",")) and after.startswith((")", "]", ","))
         return not (self.named or self.square or self.commas or is_argument)
 
-    def is_ambiguous(self, number: str) -> bool:
+    def is_ambiguous(self, number: re.Match[str]) -> bool:
         takes_one_or_two = self.function is not None and ARITY[self.function] == (1, 2)
-        return takes_one_or_two or ", " in self.commas or ",0" in number or " " in number
+        in_spaced_sum = SPACED_OPERATOR.match(number.string, number.end())
+        return bool(takes_one_or_two or in_spaced_sum or ", " in self.commas or re.search(",0| ", number[0]))
 
 
 def _join_thousands(text: str) -> str:
@@ -149,7 +151,7 @@ def _join_thousands(text: str) -> str:
             brackets = stack.pop()
             if brackets.holds_one_value(text, match.end()):
                 numbers += brackets.grouped
-            elif unclear := [number[0] for number in brackets.grouped if brackets.is_ambiguous(number[0])]:
+            elif unclear := [number[0] for number in brackets.grouped if brackets.is_ambiguous(number)]:
                 raise invalid(
                     f"{unclear[0][:40]!r} could be one number or several. Leave out thousands separators here, "
                     "and put a comma and a space between values."

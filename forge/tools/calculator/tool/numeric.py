@@ -7,6 +7,7 @@ from typing import Any
 
 from .arithmetic import (
     MPMATH_LOCK,
+    SHORT,
     Complex,
     add,
     as_integer,
@@ -15,6 +16,7 @@ from .arithmetic import (
     floor_divide,
     multiply,
     order,
+    quotient,
     remainder,
     size_in_bits,
     subtract,
@@ -28,6 +30,7 @@ from .powers import modular_power, power
 MAX_RANGE = 100_000
 MAX_TERMS = 10_000  # A longer sum needs a closed form.
 OPERATORS = {"+": add, "-": subtract, "*": multiply, "/": divide, "//": floor_divide, "mod": remainder}
+FOUR_OPERATIONS = frozenset("+-*/")
 ORDERINGS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 CONSTANTS: dict[str, Callable[[], Any]] = {
     "pi": lambda: constant("pi"),
@@ -114,13 +117,28 @@ def _number(tree: Tree) -> Any:
 
 
 def _chain(tree: Tree) -> Any:
+    """While the running value is short and rational it is kept as `top / bottom`, and reduced only once, for speed."""
     if tree[2][0] == "mod":
-        value, steps = _remainder(("mod", tree[1], tree[2][1])), tree[3:]
+        top, steps = _remainder(("mod", tree[1], tree[2][1])), tree[3:]
     else:
-        value, steps = tree[1] if type(tree[1]) is int else _number(tree[1]), tree[2:]
+        top, steps = tree[1] if type(tree[1]) is int else _number(tree[1]), tree[2:]
+    bottom = 1
     for operator, operand in steps:
-        value = OPERATORS[operator](value, operand if type(operand) is int else _number(operand))
-    return value
+        right = operand if type(operand) is int else _number(operand)
+        if type(top) is Fraction:
+            top, bottom = top.as_integer_ratio()
+        is_short = type(top) is int and -SHORT < top < SHORT and -SHORT < bottom < SHORT
+        if not is_short or isinstance(right, tuple) or operator not in FOUR_OPERATIONS or not right:
+            top, bottom = OPERATORS[operator](top if bottom == 1 else quotient(top, bottom), right), 1
+            continue
+        above, below = right.as_integer_ratio()
+        if operator == "*":
+            top, bottom = top * above, bottom * below
+        elif operator == "/":
+            top, bottom = top * below, bottom * above
+        else:
+            top, bottom = top * below + (above if operator == "+" else -above) * bottom, bottom * below
+    return quotient(top, bottom) if type(top) is int else top
 
 
 def _remainder(tree: Tree) -> Any:

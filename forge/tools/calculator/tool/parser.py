@@ -121,6 +121,8 @@ class Parser:
                 self.at += 1
             elif not self.starts_factor():
                 break
+            elif self.tokens[self.at - 1].endswith("."):
+                raise invalid("Write a repeating decimal such as 0.(3) as a fraction: 1/3.")
             elif token == "frac" and is_number(self.tokens[self.at - 1]):
                 raise invalid("A number before a fraction could be added or multiplied. Write + or * between them.")
             if steps and steps[-1][0] != "*" and (token == "of" or token not in PRODUCTS):
