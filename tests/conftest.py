@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.harness import publish, use_source, write
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -37,3 +39,17 @@ def private_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ATOMIC_HOME", str(tmp_path_factory.mktemp("atomic-home")))
     for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty folder."""
+    return write(tmp_path / "project", {})
+
+
+@pytest.fixture
+def forge(tmp_path, project):
+    """A folder forge with `greeter` 1.0.0, which the project knows as `team`."""
+    publish(tmp_path / "forge")
+    use_source(project, tmp_path / "forge")
+    return tmp_path / "forge"

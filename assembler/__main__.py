@@ -1,0 +1,3 @@
+from assembler.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The disk, the network and other programs."""

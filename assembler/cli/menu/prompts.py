@@ -1,0 +1,47 @@
+"""The menu's small questions. Ctrl-C in any of them leaves the menu."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+import questionary
+
+from assembler.cli import listings
+from assembler.cli.menu.picker import Picker
+from assembler.cli.output import one_line
+from assembler.cli.plans import carry_out, show_plan
+from assembler.model.plan import Plan
+from assembler.operations.context import Context
+from assembler.operations.discover import Row
+
+Answer = TypeVar("Answer")
+
+
+def select(question: str, choices: Mapping[str, Answer]) -> Answer:
+    labels = {one_line(label): label for label in choices}
+    answer = questionary.select(question, list(labels), instruction=" ", erase_when_done=True).unsafe_ask()
+    return choices[labels[answer]]
+
+
+def confirm(question: str, *, default: bool = True) -> bool:
+    return bool(questionary.confirm(one_line(question), default=default).unsafe_ask())
+
+
+def text(question: str, default: str = "") -> str:
+    return str(questionary.text(one_line(question), default=default).unsafe_ask()).strip()
+
+
+def pick_tools(context: Context, rows: list[Row], verb: str) -> list[Row]:
+    """The tools that the user chose, or none if they went back."""
+    picker = Picker(rows, verb)
+    while (outcome := picker.ask()) == "read" and picker.current:
+        from assembler.operations.details import details
+
+        listings.show_details(details(context, f"{picker.current.listing.source}/{picker.current.listing.name}"))
+        questionary.press_any_key_to_continue(
+            "Press any key to go back to the list.", erase_when_done=True
+        ).unsafe_ask()
+    return picker.chosen if outcome == "take" else []
+
+
+def apply(context: Context, make_plan: Callable[[], Plan], *, ask_before_discarding: bool = False) -> None:
+    show_plan(context, carry_out(context, make_plan, yes=False, ask_before_discarding=ask_before_discarding))

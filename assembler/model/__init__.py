@@ -1,0 +1,1 @@
+"""Pure data and formats. Nothing here touches the disk or the network."""

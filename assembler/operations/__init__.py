@@ -1,0 +1,1 @@
+"""What the commands do. An operation returns a report or a plan, and prints nothing."""
