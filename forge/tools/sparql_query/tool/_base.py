@@ -1,0 +1,1 @@
+../../../shared/_base.py

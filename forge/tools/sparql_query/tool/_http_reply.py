@@ -1,0 +1,1 @@
+../../../shared/_http_reply.py
