@@ -53,6 +53,19 @@ def test_an_article_split_by_adverts_is_whole(read):
     assert "Buy" not in content
 
 
+def test_a_post_loses_comments_that_are_longer_than_it(read):
+    comments = f"<section id=comments>{f'<article class=comment>{PROSE}<pre>theirs</pre></article>' * 3}</section>"
+    post = "<article><h1>Tip</h1><p>Do this:<pre>mine</pre></article>"
+    assert read(f"<main>{post}{comments}</main>").content == "# Tip\n\nDo this:\n\n```\nmine\n```"
+
+
+@pytest.mark.parametrize("wrapper", ["<main>{}</main>", "<div>{}</div>"])
+def test_a_discussion_keeps_its_posts(read, wrapper):
+    posts = "".join(f"<div class=comment><b>Someone</b><div class=comment-body>{text}</div></div>" for text in STORY)
+    content = read(wrapper.format(f"<h1>The wall</h1>{posts}")).content
+    assert [text for text in STORY if text not in content] == []
+
+
 def test_a_listing_keeps_its_links(read, server):
     items = "".join(f"<li><a href='/{n}'>Post number {n} of the archive</a></li>" for n in range(40))
     content = read(CHROME.format(f"<main><h1>Archive</h1><ul>{items}</ul></main>")).content
@@ -86,7 +99,7 @@ def test_a_listing_keeps_its_links(read, server):
             "Seen, and more",
         ),
         ("<p>First tab, in front<div hidden><pre>other</pre></div>", "First tab, in front\n\n```\nother\n```"),
-        ("<div id=app></div><noscript><p>The whole thread</p></noscript>", "The whole thread"),
+        (f"<div id=app></div><noscript>{PROSE}</noscript>", "\n\n".join(STORY)),
         ("<p>So <math alttext='x^2'><mi>x</mi></math>", "So $x^2$"),
         ("<html><body><p>a</p></body></html><p>b</p>", "a\n\nb"),
         ("<?xml version='1.0' encoding='utf-8'?><html><head><title>t</title><main>a</main>", "a"),
@@ -178,7 +191,7 @@ def test_long_content_is_cut_and_can_be_read_on(read):
         (Response(b"PK\3\4\0\0"), "unsupported_content"),
         (Response("", headers=HTML), "no_content"),
         (Response("<!-- -->", headers=HTML), "no_content"),
-        (Response("<div id=app></div><script>go()</script>", headers=HTML), "no_content"),
+        (Response("<noscript>Turn on JavaScript</noscript><script>go()</script>", headers=HTML), "no_content"),
         (Response("<div>" * 3000 + "lost", headers=HTML), "too_large"),
         (Response("x" * 50_001, headers=HTML), "too_large"),
         (Response("<meta http-equiv=refresh content='0;url=a/'>", headers=HTML), "bad_response"),

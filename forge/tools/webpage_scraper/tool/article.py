@@ -5,6 +5,7 @@ are prose, and what is kept is the page's own markup.
 """
 
 import copy
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -18,7 +19,11 @@ from .page import BLOCKS, HEADINGS, drop, element_count, is_data_table, parent, 
 _PROBE = 24  # Characters. A shorter text may be found in the prose by chance.
 _MOST_ELEMENTS = 20_000
 _too_deep = etree.XPath("/".join(["*"] * 120))
-_menus = etree.XPath(".//ul[not(.//text()[normalize-space()][not(ancestor::a)])]")
+_menus = etree.XPath("descendant::ul[not(descendant::text()[normalize-space()][not(ancestor::a)])]")
+_textless = etree.XPath("descendant::*[not(self::br or self::td or descendant::text()[normalize-space()][1])]")
+
+# Importing trafilatura warns about proxies for its own downloader, which is not used here.
+warnings.filterwarnings("ignore", message="SOCKS support in urllib3")
 
 
 @dataclass
@@ -77,11 +82,12 @@ def _passages(body: HtmlElement) -> list[Passage]:
 def _vote(body: HtmlElement, passages: list[Passage]) -> None:
     import trafilatura  # Slow to import, and documentation does without it.
 
-    # Menus and pictures are most of a page's elements and none of its prose.
+    # Menus, pictures and empty boxes are most of a page's elements and none of its prose.
     ballot = body.makeelement("html")
     ballot.append(copy.copy(body))
     drop(ballot, _menus(ballot))
-    etree.strip_tags(ballot, "img", "picture", "source", "input", "b", "i", "em", "strong")
+    drop(ballot, _textless(ballot))
+    etree.strip_tags(ballot, "b", "i", "em", "strong")
     # The extractor writes out every cell that a span covers, without limit.
     etree.strip_attributes(ballot, "colspan", "rowspan")
     found = trafilatura.bare_extraction(ballot, fast=True, include_comments=False)

@@ -9,10 +9,11 @@ from lxml.html import HtmlElement
 
 from .page import ANCHORED, HEADINGS, drop_minor, parent, text_length
 
+# Not "comment" alone: that is a post of a forum, or the description in an API reference.
 _FURNITURE = re.compile(
-    r"(?:^|[\s_-])(?:comments?|commentlist|disqus|share|sharing|social|related|newsletter|subscribe|promo|ads?"
-    r"|advert\w*|sponsor\w*|cookies?|consent|sidebar|breadcrumbs?|pagination|pager|navbar|nav|navigation|menu|footer"
-    r"|skip|sr-only|visually-?hidden|screen-reader|editsection|noprint)(?:$|[\s_-])",
+    r"(?:^|[\s_-])(?:comments|comment[_-]?(?:list|section|area|form|respond)|disqus|share|sharing|social|related"
+    r"|newsletter|subscribe|promo|ads?|advert\w*|sponsor\w*|cookies?|consent|sidebar|breadcrumbs?|pagination|pager"
+    r"|navbar|nav|navigation|menu|footer|skip|sr-only|visually-?hidden|screen-reader|editsection|noprint)(?:$|[\s_-])",
     re.IGNORECASE,
 )
 

@@ -44,8 +44,11 @@ def _marked_region(body: HtmlElement) -> HtmlElement | None:
     """The main landmark, or the article that makes up most of it."""
     main = max(body.xpath("descendant::*[self::main or @role = 'main']"), key=text_length, default=None)
     scope = body if main is None else main
-    article = max(scope.iter("article"), key=text_length, default=None)
-    if article is not None and text_length(article) > text_length(scope) * 0.6:
+    articles = list(scope.iter("article"))
+    # The one article with a title is the post, even when its comments are longer.
+    titled = [article for article in articles if article.find(".//h1") is not None and _structure(article)]
+    article = max(titled if len(titled) == 1 else articles, key=text_length, default=None)
+    if article is not None and (len(titled) == 1 or text_length(article) > text_length(scope) * 0.6):
         outside = set(_structure(scope)) - set(_structure(article))
         if all(map(furniture_test(article), outside)):
             return article

@@ -60,8 +60,10 @@ def readable_body(root: HtmlElement) -> HtmlElement:
     etree.strip_tags(root, "head", "body")
     body = root
     body.tag = "body"
+    drop(body, body.xpath("descendant::noscript[string-length(normalize-space()) < 250]"))  # "Turn on JavaScript."
     unwanted = [*filter(_is_hidden_or_control, _may_be_hidden(body)), *body.iter("nav", "dialog", "noscript")]
-    unwanted += (button for button in body.iter("button") if parent(button).tag not in (*HEADINGS, "dt"))
+    # A button in a heading, or around one, opens a section.
+    unwanted += body.xpath("descendant::button[not(parent::dt or parent::h2 or parent::h3 or parent::h4 or h2 or h3)]")
     drop_minor(body, unwanted)
     anchors = body.xpath("descendant::a[starts-with(@href, '#')]")
     for anchor in anchors:
