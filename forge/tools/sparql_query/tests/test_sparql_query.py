@@ -175,7 +175,7 @@ def test_one_tool_for_all_queries(config, server):
     assert run("names", "over=35").truncated is False
     assert run("describe", "ids=ex:z", "ids=ex:b").rows[0]["object"] == "Bob"
     assert run("absent").error_code == "not_found"
-    for arguments in (["over=old"], ["ovre=3"], ["over"], ["over=1", "over=2"]):
+    for arguments in (["over=old"], ["ovre=3"], ["over"], [f"over={2**64}"], ["over=1", "over=2"]):
         assert run("names", *arguments).error_code == "invalid_input"
 
 

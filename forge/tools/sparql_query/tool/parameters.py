@@ -19,11 +19,17 @@ def _checked_text(text: str) -> str:
     return text
 
 
+def _checked_integer(number: int) -> int:
+    if number.bit_length() > 63:
+        raise ValueError("it does not fit in 64 bits")
+    return number
+
+
 _Text = Annotated[str, AfterValidator(_checked_text)]
 _TYPES: dict[str, Any] = {
     "string": _Text,
     "iri": _Text,
-    "integer": Annotated[int, Field(ge=-(2**63), lt=2**63)],
+    "integer": Annotated[int, AfterValidator(_checked_integer)],
     "number": FiniteFloat,
     "boolean": bool,
     "date": datetime.date,
