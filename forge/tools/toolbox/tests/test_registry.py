@@ -178,6 +178,10 @@ def test_names_are_made_safe_and_duplicates_refused():
         box.register(json.dumps)
 
 
+def test_a_title_is_the_name_even_where_the_input_schema_has_it_too():
+    assert Toolbox([DivideTool(BaseToolConfig(title="DivideInput"))]).names == ["DivideInput"]
+
+
 def test_many_are_added_together_or_not_at_all():
     box = Toolbox()
     with pytest.raises(ToolboxError):

@@ -23,7 +23,7 @@ from .pairs import typed_pairs
 from .registry import Event, Registry
 from .shape import name_key
 from .streams import claim_standard_streams
-from .validation import InvalidInput, read_object
+from .validation import UNKNOWN_FIELD, InvalidInput, read_object
 
 Request = dict[str, Any]
 
@@ -61,8 +61,21 @@ def load(request: Request, warnings: list[ToolboxError]) -> Registry:
         if package["wanted"]:
             names += registry.names[before:]
             warnings += [error] if error else []
-    if not all(name in registry for name in request["tools"]):
-        warnings[:] = registry.load_errors.values()
+    for name in request["tools"]:
+        if name not in registry:
+            from difflib import get_close_matches
+
+            hint = f"Get it with `atomic download {name}`, or see `atomic list --installed`"
+            if nearest := get_close_matches(name_key(name), [*registry.names, *registry.load_errors], 1, 0.7):
+                hint = f"The nearest name is `{nearest[0]}`"
+            else:
+                # `--config` went to every package, and all but the one that was meant refuse it.
+                warnings[:] = [
+                    error
+                    for error in registry.load_errors.values()
+                    if UNKNOWN_FIELD not in error.message or not request["packages"][0]["pairs"]
+                ]
+            raise ToolboxError(f"`{name}` is not in this project", hint)
     chosen = registry.only(*names, *request["tools"])
     if chosen:
         return chosen
@@ -123,8 +136,8 @@ def serve(request: Request, reader: TextIO, writer: TextIO) -> int:
             for warning in warnings:
                 say(f"warning: {warning.message}", f"hint: {warning.hint}")
         registry.on("failed", report_crash)
-        if request["http"]:
-            serve_over_http(registry, request["host"], request["port"])
+        if request["address"]:
+            serve_over_http(registry, *request["address"])
         else:
             from .mcp_server import serve_stdio
 

@@ -69,6 +69,8 @@ def _is_tool_definition(node: ast.stmt) -> bool:
 
 def load_source(source: Path, config: Any) -> list[Entry]:
     """The tools of a package or a file. A package that is only a library gives none."""
+    if not source.exists():
+        raise ToolboxError(f"{source} is missing", "If it was downloaded, `atomic restore` brings it back")
     if source.is_file():
         return list(_module_entries(_import(source), config))
     manifest = read_manifest(source)

@@ -1,6 +1,8 @@
 """The tools as an MCP server, on version 1 or 2 of the official SDK. `atomic-agents` holds it at 1."""
 
 import asyncio
+import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TextIO
 
@@ -67,4 +69,6 @@ def serve_stdio(registry: Registry, reader: TextIO, writer: TextIO) -> None:
         async with stdio_server(wrap_file(reader), wrap_file(writer)) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
+    # The thread that reads the input cannot be cancelled, so an orderly exit would wait for one more line.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(128 + signal.SIGINT))
     asyncio.run(serve())

@@ -51,9 +51,10 @@ def tool_classes(module: ModuleType) -> list[type]:
 
 
 def own_name(tool: object, input_schema: type[BaseModel]) -> str | None:
-    """The name that a tool was given. `BaseTool` otherwise answers with its input schema's, which is no name."""
-    name = getattr(tool, "tool_name", None) or getattr(getattr(tool, "config", None), "title", None)
-    return str(name) if name and name != input_schema.__name__ else None
+    """The name that a tool was given. With no title, `BaseTool` answers with its input schema's, which is no name."""
+    name, title = getattr(tool, "tool_name", None), getattr(getattr(tool, "config", None), "title", None)
+    is_computed = isinstance(inspect.getattr_static(tool, "tool_name", None), property)
+    return title if not name or (is_computed and name == input_schema.__name__) else str(name)
 
 
 def class_name(cls: type) -> str:

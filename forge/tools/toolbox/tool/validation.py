@@ -7,6 +7,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, ValidationError
 from pydantic_core import from_json
 
 MAX_PROBLEMS = 20
+UNKNOWN_FIELD = "Unknown field"
 
 
 class InvalidInput(ValueError):
@@ -57,7 +58,7 @@ def validate(schema: type[BaseModel], arguments: object, keys: list[str] | None)
         return arguments
     values = read_object(arguments)
     if keys is not None and (unknown := [str(key)[:100] for key in values if key not in keys]):
-        problems = dict.fromkeys(unknown[:MAX_PROBLEMS], "Unknown field")
+        problems = dict.fromkeys(unknown[:MAX_PROBLEMS], UNKNOWN_FIELD)
         problems[next(reversed(problems))] += f" (the fields are: {', '.join(keys) or 'none'})"
         raise InvalidInput(problems)
     try:
