@@ -67,7 +67,7 @@ def pages(url: str, samples: str, rounds: int) -> list[Any]:
     """Both sides fetch over a kept connection, and give Markdown with links."""
     import httpx
     from markdownify import markdownify
-    from readability import Document
+    from readability import Document  # type: ignore[import-untyped]
 
     labels = json.loads(Path(samples, "pages/ground-truth.json").read_text("utf-8"))
     urls = [f"{url}/{name}.html" for name in labels]
@@ -115,7 +115,7 @@ def arithmetic(rounds: int) -> list[Any]:
     def ours() -> list[str]:
         return [tool(expression=expression).result for expression in expressions]
 
-    def theirs() -> list[str]:
+    def theirs() -> list[Any]:
         return [sympify(expression) for expression in expressions]
 
     def is_right(results: list[Any]) -> bool:

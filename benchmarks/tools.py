@@ -106,7 +106,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, serving(replies(samples)) as url:
         bench = Bench(Path(folder), options.python)
         slowest, ours, theirs = print_tools(bench, jobs(url, samples, bench.work, bench.ours), options.rounds)
-        rows = [
+        rows: list[list[Any]] = [
             bench.probe("pages", url, samples, options.rounds),
             bench.probe("pdf", samples, options.rounds),
             bench.probe("arithmetic", options.rounds),
