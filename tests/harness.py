@@ -2,10 +2,13 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
+
+from uv import find_uv_bin
 
 REPOSITORY = Path(__file__).parent.parent
 ATOMIC = [os.environ.get("ATOMIC_TEST_CLI_PYTHON", sys.executable), "-m", "assembler"]
@@ -101,7 +104,7 @@ def python_of(environment):
 
 
 def uv(cwd, *arguments, **options):
-    return run([sys.executable, "-m", "uv", *arguments], cwd, **options)
+    return run([find_uv_bin(), *arguments], cwd, **options)
 
 
 def manifest(name, version="1.0.0", dependencies=(), *, python=">=3.11", description=None, **atomic_table):
@@ -147,8 +150,6 @@ def package(name="greeter", version="1.0.0", files=None, **fields):
 
 def publish(forge, name="greeter", version="1.0.0", files=None, **fields):
     """Replace a package in a folder forge."""
-    import shutil
-
     shutil.rmtree(forge / "tools" / name, ignore_errors=True)
     return write(forge / "tools" / name, package(name, version, files, **fields))
 

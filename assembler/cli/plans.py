@@ -43,6 +43,8 @@ def run_plan(
         say_json(plan_json(context, plan, dry_run=dry_run))
     else:
         show_plan(context, plan, dry_run=dry_run)
+        if dry_run:
+            say(("Dry run: nothing was changed.", "dim"), err=True)
     if plan.todo:
         raise typer.Exit(MUST_ACT)
 
@@ -89,8 +91,6 @@ def show_plan(context: Context, plan: Plan, *, dry_run: bool = False) -> None:
         show_notice(note)
     for step in plan.todo:
         show_notice(step, "to do", "red")
-    if dry_run:
-        say(("Dry run: nothing was changed.", "dim"), err=True)
 
 
 def plan_json(context: Context, plan: Plan, *, dry_run: bool) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def parse_record(name: str, data: bytes) -> Record:
     texts: dict[str, Any] = {key: fields.get(key, Record._field_defaults.get(key)) for key in Record._fields if key != "dependencies"}
     lines = fields.get("dependencies", [])
     for key, value in texts.items():
-        if not isinstance(value, str):
+        if not _is_valid(key, value):
             raise AtomicError(f"{where} has no valid `{key}`", hint=hint)
     if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
         raise AtomicError(f"{where} has no valid `dependencies`", hint=hint)
@@ -60,3 +60,18 @@ def parse_record(name: str, data: bytes) -> Record:
             f"{where} points at `{record.path}`, which is not a tool's folder inside the project", hint=hint
         )
     return record._replace(path=path)
+
+
+def _is_valid(key: str, value: object) -> bool:
+    from packaging.version import Version
+
+    try:
+        if key == "version":
+            Version(str(value))
+        elif key == "pin" and value:
+            from packaging.specifiers import SpecifierSet
+
+            SpecifierSet(str(value))
+    except ValueError:
+        return False
+    return isinstance(value, str)

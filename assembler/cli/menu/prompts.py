@@ -43,5 +43,5 @@ def pick_tools(context: Context, rows: list[Row], verb: str) -> list[Row]:
     return picker.chosen if outcome == "take" else []
 
 
-def apply(context: Context, make_plan: Callable[[], Plan], *, ask_before_discarding: bool = False) -> None:
-    show_plan(context, carry_out(context, make_plan, yes=False, ask_before_discarding=ask_before_discarding))
+def apply(context: Context, make_plan: Callable[[], Plan]) -> None:
+    show_plan(context, carry_out(context, make_plan, yes=False))

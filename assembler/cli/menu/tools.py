@@ -59,15 +59,15 @@ def update(context: Context) -> None:
 def restore(context: Context) -> None:
     from assembler.operations.discard import plan_restore
 
-    if names := _pick_downloaded(context, "restore"):
-        prompts.apply(context, lambda: plan_restore(context, names), ask_before_discarding=True)
+    if (names := _pick_downloaded(context, "restore")) and _is_sure("Restore", names):
+        prompts.apply(context, lambda: plan_restore(context, names))
 
 
 def remove(context: Context) -> None:
     from assembler.operations.discard import plan_remove
 
-    if (names := _pick_downloaded(context, "remove")) and prompts.confirm(f"Remove {', '.join(names)}?"):
-        prompts.apply(context, lambda: plan_remove(context, names), ask_before_discarding=True)
+    if (names := _pick_downloaded(context, "remove")) and _is_sure("Remove", names):
+        prompts.apply(context, lambda: plan_remove(context, names))
 
 
 def undo(context: Context) -> None:
@@ -76,6 +76,10 @@ def undo(context: Context) -> None:
     show_plan(context, plan_undo(context), dry_run=True)
     if prompts.confirm("Undo it?"):
         prompts.apply(context, lambda: plan_undo(context))
+
+
+def _is_sure(verb: str, names: list[str]) -> bool:
+    return prompts.confirm(f"{verb} {', '.join(names)}? A copy of any edit is saved first.")
 
 
 def _pick_downloaded(context: Context, verb: str) -> list[str]:
