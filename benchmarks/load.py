@@ -139,7 +139,7 @@ def fuzz(python: Path, port: int, examples: int) -> subprocess.CompletedProcess[
 
 
 def main() -> None:
-    from calls import Workshop
+    from workshop import Workshop
 
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seconds", type=float, default=30)

@@ -11,20 +11,17 @@ import json
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import tomllib
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from tool_jobs import Job, jobs, replies, serving
+from workshop import Workshop
 
 HERE = Path(__file__).resolve().parent
 TOOLS = HERE.parent / "forge" / "tools"
-UV = [sys.executable, "-m", "uv"] if find_spec("uv") else [shutil.which("uv") or "uv"]
-UNSET = ("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX", "VIRTUAL_ENV", "CONDA_PREFIX")
 BASELINES = ("readability-lxml", "markdownify", "pypdf", "sympy")
 IMPORT_TARGET = 2
 TIME_IMPORT = "import time; start = time.perf_counter(); import {}; print((time.perf_counter() - start) * 1000)"
@@ -34,22 +31,19 @@ class Bench:
     """Copies of the tools, one environment with their dependencies and the baselines, and one with atomic-agents."""
 
     def __init__(self, folder: Path, python: str) -> None:
+        self._shop = shop = Workshop(folder, python)
         self.work, source = folder / "work", folder / "tools"
         self.work.mkdir()
-        self.variables = {name: value for name, value in os.environ.items() if name not in UNSET}
-        self.variables |= {"PYTHONPATH": str(source), "ATOMIC_HOME": str(folder / "home")}
+        shop.variables["PYTHONPATH"] = str(source)
         shutil.copytree(TOOLS, source, ignore=shutil.ignore_patterns("tests", "__pycache__", ".*"))
         requirements = [f"--requirement={path}" for path in source.glob("*/requirements.txt")]
-        self.ours = self._environment(folder / "ours", python, *requirements, *BASELINES)
-        self.theirs = self._environment(folder / "theirs", python, "atomic-agents")
+        self.ours = shop.environment("ours", *requirements, *BASELINES)
+        self.theirs = shop.environment("theirs", "atomic-agents")
         self.run(self.ours, "-m", "compileall", "-q", source)
         self.run(self.ours, "-c", "import importlib.util as u; assert not u.find_spec('atomic_agents')")
 
     def run(self, *command: str | Path) -> str:
-        done = subprocess.run(command, cwd=self.work, env=self.variables, capture_output=True, text=True)
-        if done.returncode:
-            sys.exit(f"{' '.join(map(str, command))[:300]} failed:\n{done.stdout}{done.stderr}")
-        return done.stdout
+        return self._shop.run(command, self.work)
 
     def probe(self, *arguments: object) -> Any:
         return json.loads(self.run(self.ours, HERE / "tool_probe.py", json.dumps(arguments, default=str)))
@@ -62,11 +56,6 @@ class Bench:
             for _ in range(rounds)
         ]
         return dict(zip(pythons, map(statistics.median, zip(*samples, strict=True)), strict=True))
-
-    def _environment(self, place: Path, python: str, *packages: str) -> Path:
-        self.run(*UV, "venv", "--python", python, place)
-        self.run(*UV, "pip", "install", "--compile-bytecode", "--python", place, *packages)
-        return place / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
 def entries() -> dict[str, tuple[str, str]]:
