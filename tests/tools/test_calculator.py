@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from calculator.tool.calculator import CalculatorInputSchema, CalculatorTool
+from calculator.tool.calculator import CalculatorInputSchema, CalculatorTool, CalculatorToolConfig
 from calculator.tool.vocabulary import ARITY
 
 README = (Path(__file__).parents[2] / "forge/tools/calculator/README.md").read_text(encoding="utf-8")
@@ -35,6 +35,40 @@ math.sqrt(16) → 4 ¦ np.log(np.e) → 1 ¦ Math.cos(Math.PI) → -1 ¦ SQRT(4)
 log₂(8) → 3 ¦ 2 x sqrt(9) → 6 ¦ 4 x π / π → 4
 \frac{1}{2} \times \left(2^{10}\right) → 512 ¦ what is 2 plus 2? → 4 ¦ =2+2 → 4 ¦ 2+2= → 4 ¦ `2+2` → 4
 5 million / 2 → 2500000 ¦ 5C2 → 10 ¦ C(5,2) → 10 ¦ P(5,2) → 20 ¦ sum(range(1,101)) → 5050 ¦ 3 squared → 9
+"""
+EVERYDAY = r"""
+3/4 ÷ 1/2 → 1.5 ¦ 12 ÷ 1/2 → 24 ¦ 6÷-1/2 → -12 ¦ 1/2 divided by 1/4 → 2 ¦ \frac{1}{2} \div 1/4 → 2 ¦ 100/4 / 5 → 5
+3/4 of 200 → 150 ¦ 1/2 of 1/3 of 90 → 15 ¦ half of 80 → 40 ¦ 1 1/2 + 2 3/4 → 4.25 ¦ -1 1/2 + 3 → 1.5
+2 1/2 ÷ 1 1/4 → 2 ¦ 45 / 60 × 100 → 75 ¦ (6 × 10^8) / (2 × 10^4) → 30000 ¦ 10!/(3!7!) → 120 ¦ 5 — 3 • 4 → -7
+1.2 billion / 300 million → 4 ¦ 5 million^2 → 25000000000000 ¦ 1,200 million → 1200000000 ¦ 1e-3 million → 1000
+$5m * 2 → 10000000 ¦ $1.5 million + $200k → 1700000 ¦ $2k + 1$ → 2*k + 1 ¦ 3 dozen + 4 → 40 ¦ 20% off $1,200 → 960
+round(200000 * (0.06/12) / (1 - (1 + 0.06/12)^-360), 2) → 1199.1 ¦ round(1000 * (1 + 5%/12)^(12*10), 2) → 1647.01
+average of 85, 90 and 80 → 85 ¦ gcd of 12 and 18 → 6 ¦ cube root of 27 → 3 ¦ log base 2 of 8 → 3 ¦ 17 modulo 5 → 2
+2 raised to the power of 10 → 1024 ¦ 5 factorial → 120 ¦ 12 * 12; → 144 ¦ 9/3 ≈ → 3 ¦ =PI()/pi → 1 ¦ max(1,2,) → 2
+Decimal('0.1') + Decimal("0.2") → 0.3 ¦ round(1.256, ndigits=2) → 1.26 ¦ degrees(sin⁻¹(1)) → 90
+(-2/3)^-3 → -3.375 ¦ (-1)^(10^30) → 1 ¦ 0^(10^30) → 0 ¦ sqrt(9/4) → 1.5 ¦ sqrt(0) → 0 ¦ log(0.001, 10) → -3
+"""
+UNITS = r"""
+100 USD * 1.08 → 108 ¦ $5 + 3 dollars → 8 ¦ 5 million dollars / 2 → 2500000 ¦ $15/hour * 40 hours → 600
+$15 per hour * 40 hours → 600 ¦ 120 km / 60 km/h → 2 ¦ 10 kg * 9.8 m/s^2 → 98 ¦ (5 km + 3 km) / 2 → 4
+12 ft x 10 ft → 120 ¦ 25 cm^2 * 4 → 100 ¦ 25 cm**2 * 4 → 100 ¦ 2 cm^4 → 2 ¦ (5 km)^2 → 25 ¦ 1 1/2 cups * 3 → 4.5
+180° - 45° - 60° → 75 ¦ 5 \text{ cm}^{2} \times 3 → 15 ¦ 3 sec(0) → 3 ¦ solve(2 hours = 10, hours) → hours = 5
+"""
+LATEX = r"""
+\frac12 + \frac14 → 0.75 ¦ \sqrt4 → 2 ¦ 2\sqrt[3]{-27} → -6 ¦ \sqrt[3]{\frac{1}{8}} → 0.5 ¦ \binom{10}{3} → 120
+{10 \choose 3} → 120 ¦ \lfloor 7/2 \rfloor + \lceil 7/2 \rceil → 7 ¦ \boxed{2+3} → 5 ¦ 1{,}000 + 1\,000 → 2000
+10 \bmod 3 → 1 ¦ x^2 \le 4 → -2 <= x <= 2 ¦ 3 \neq 4 → True ¦ \operatorname{gcd}(12, 18) → 6 ¦ \$45.50 \times 3 → 136.5
+\int_{0}^{\pi} \sin x\,dx → 2 ¦ \int_0^\infty e^{-x} \mathrm{d}x → 1 ¦ \int_0^1 x dx + 1 → 1.5 ¦ \int x^2 dx → x**3/3
+\sum_{k=1}^{10} (k + 1) → 65 ¦ \sum_{i=1}^{5} 2^{-i} → 0.96875 ¦ \prod_{k=1}^5 k → 120 ¦ \frac{d}{dx} x^3 → 3*x**2
+\lim_{x \to 0} \frac{\sin x}{x} → 1 ¦ \lim_{x \to 0^-} 1/x → -oo ¦ \lim_{n \rightarrow \infty} 1/n → 0
+"""
+SCHOOL = """
+expand (x+2)(x-3) → x**2 - x - 6 ¦ expand(a+b)^2 → a**2 + 2*a*b + b**2 ¦ simplify (x^2 - 1)/(x - 1) → x + 1
+solve for x: 2x + 3 = 7 → x = 2 ¦ Solve: 2x = 4 → x = 2 ¦ 2x = 4, solve for x → x = 2 ¦ solve (x+1) = 3 for x → x = 2
+solve (x + y = 1, x) → x = 1 - y ¦ x = 5; x^2 + 1 → 26 ¦ x^2 + 1 when x = -2 → 5 ¦ x = 3; y = x + 1 → x = 3, y = 4
+d/dx (x+1)^2 → 2*x + 2 ¦ d/dt [5t^2] → 10*t ¦ find the derivative of x^3 + 2x → 3*x**2 + 2 ¦ integral of x^2 → x**3/3
+derivative of x*t with respect to t → x ¦ integrate x^2 from 0 to 3 → 9 ¦ ∫ t^2 dt from 0 to 3 → 9
+lim x->2 (x^2-4)/(x-2) → 4 ¦ limit of sin(x)/x as x approaches 0 → 1
 """
 NUMBERS = """
 1/3 → 0.33333333333333333333 ¦ 1e-10 → 1e-10 ¦ 1e308*10 → 1e+309 ¦ 6.022e23 → 602200000000000000000000
@@ -68,10 +102,10 @@ factor(360) → 2^3 * 3^2 * 5 ¦ isprime(97) → True ¦ divisors(12) → [1, 2,
 eigenvals([[2,1],[1,2]]) → [1, 3] ¦ cross([1,0,0], [0,1,0]) → [0, 0, 1] ¦ rank([[1,2],[2,4]]) → 1
 """
 INVALID = r"""
-6/2(1+2) → two ways ¦ 1/2x → two ways ¦ e^2x → two ways ¦ √2x → two ways ¦ sin pi/2 → brackets ¦ sin^-1(1) → asin
-1 1/2 → mixed number ¦ 2\frac{1}{2} → added or multiplied ¦ 1,5 + 2 → point ¦ 1.234,56 → point ¦ 1.000.000 → missing
+6/2(1+2) → two ways ¦ 1/2x → two ways ¦ e^2x → two ways ¦ √2x → two ways ¦ sin pi/2 → brackets ¦ sec^-1(1) → asin
+1 3/2 → mixed number ¦ 2\frac{1}{2} → added or multiplied ¦ 1,5 + 2 → point ¦ 1.234,56 → point ¦ 1.000.000 → missing
 log(1,500) → one number or several ¦ max(1,000, 2) → one number or several ¦ mean([1 200]) → one number or several
-10%-3 → remainder ¦ 2*5% + 3% → percentage ¦ 50 + 50 + 10% → percentage ¦ 30° + 45° → radians ¦ asin(1) deg → radians
+10%-3 → remainder ¦ 2*5% + 3% → percentage ¦ 50 + 50 + 10% → percentage ¦ 30° + pi → radians ¦ asin(1) deg → radians
 5 km + 3 → units ¦ $5 + €5 → currencies ¦ 2024-01-15 → dates ¦ 1:30 → ratio ¦ 5 | 3 → Bitwise ¦ 1 << 3 → Bitwise
 foo(2) → Unknown name ¦ f(2) → Unknown name ¦ sqr(4) → sqrt ¦ np.std([1, 2]) → pstdev ¦ diff(xy, x) → x*y
 2 + → ends too soon ¦ (2 → ends too soon ¦ 2) → brackets ¦ sqrt(1, 2) → 1 argument ¦ 2 and 3 → comparisons
@@ -80,6 +114,12 @@ foo(2) → Unknown name ¦ f(2) → Unknown name ¦ sqr(4) → sqrt ¦ np.std([1
 0.(3) → repeating ¦ sum(1,500 + 2,500) → one number or several
 y = 2x + 1 → several variables ¦ [1, 2] + 1 → matrix ¦ det([[1, 2]]) → square ¦ integrate(x^2, 0, 1) → integrate(f, x
 sum(gcd(k, 12), k, 1, n) → not variables ¦ sum(k, k, 5, 1) → a <= b ¦ solve(x^2 = 4) + 1 → one step
+3/4 / 1/2 → two ways ¦ 6 ÷ 1/2^2 → two ways ¦ 6 x 10^8 / 2 x 10^4 → two ways ¦ 12 ÷ 3 of 2 → two ways
+1/2 million → two ways ¦ 2 million 500 thousand → missing ¦ [1 1/2] → missing ¦ 52!/5!47! → two ways
+5 km + 300 m → units ¦ 60 mph * 30 minutes → units ¦ $15/hour * 30 minutes → units ¦ 5 kg + 3 km → units
+5 km > 300 → units ¦ 3 km + 2m → units ¦ 5m dollars → units ¦ 5 kg 300 → units ¦ 5 km in miles → units
+$5 + 50 cents → currencies ¦ 5 euros + 3 dollars → currencies ¦ 45/60 as a percentage → words ¦ PMT(0.1, 2, 3) → loan
+d/dx (x^2) + 3x → diff( ¦ \sum_{k=1}^{10} k + 1 → brackets ¦ \int_0^23x^2 dx → integrate( ¦ 2\int(x) → integrate(
 """
 FAILURES = """
 1/0 → undefined ¦ 1/sin(pi) → undefined ¦ 0^-1 → undefined ¦ 5 mod 0 → undefined ¦ tan(pi/2) → undefined
@@ -91,9 +131,10 @@ cos(x) = x → unsolved ¦ sin(x) > 0 → unsolved ¦ nsolve(exp(-x), x, 1) → 
 x + 9^9^9 → too_large ¦ sum(range(10^12)) → too_large ¦ eye(10^6) → too_large ¦ ln(1 + i*e^(-10^14)) → too_large
 """
 README_CASES = re.findall(r"^\| `(.+)` \| `(.+)` \|$", README.split("## What it reads")[1].split("##")[0], re.M)
+ANSWERS = table(NOTATION + EVERYDAY + UNITS + LATEX + SCHOOL + NUMBERS + ALGEBRA)
 
 
-@pytest.mark.parametrize(("expression", "result"), table(NOTATION + NUMBERS + ALGEBRA) + README_CASES)
+@pytest.mark.parametrize(("expression", "result"), ANSWERS + README_CASES)
 def test_the_right_answer(expression, result):
     output = run(expression)
     assert (output.result, output.error) == (result, None)
@@ -121,9 +162,17 @@ def test_pasted_text(text):
     assert run(text).result == "4"
 
 
-@pytest.mark.parametrize(("expression", "words"), table("sin(30) → radians ¦ log(100) → natural ¦ 5m + 3m → units"))
+@pytest.mark.parametrize(
+    ("expression", "words"),
+    table("sin(30) → radians ¦ log(100) → natural ¦ 5m + 3m → units ¦ 5 km * 2 → km ¦ 1/5 * 100% → 20%"),
+)
 def test_a_convention_that_may_surprise_is_noted(expression, words):
     assert words in run(expression).note
+
+
+def test_a_constant_of_your_own_is_not_dropped_as_a_unit():
+    tool = CalculatorTool(CalculatorToolConfig(allowed_functions={"km": 1000}))
+    assert tool.run(CalculatorInputSchema(expression="5 km * 2")).result == "10000"
 
 
 def test_algebra_gives_the_exact_form_too():

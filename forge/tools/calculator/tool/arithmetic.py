@@ -9,7 +9,8 @@ from .balls import ATTEMPT, MAX_WORKING_BITS, Ball, Imprecise, Real, enclose, ex
 from .job import division_by_zero, invalid, undefined
 
 HALF = Fraction(1, 2)
-SHORT = 2**512
+SHORT_BITS = 512
+SHORT = 2**SHORT_BITS
 # mpmath caches its constants and tables with no lock of its own.
 MPMATH_LOCK = threading.Lock()
 
@@ -49,7 +50,7 @@ def bounded(value: int | Fraction) -> Real:
 
 
 def quotient(top: int, bottom: int) -> Real:
-    if -SHORT < top < SHORT and -SHORT < bottom < SHORT:
+    if abs(top) < SHORT > abs(bottom):
         return Fraction(top, bottom) if top % bottom else top // bottom
     return bounded(Fraction(top, bottom))
 
@@ -167,7 +168,7 @@ def apply(function: str, value: Number) -> Number:
     """One of mpmath's functions. The radius is how far its result moves when its argument does."""
     attempt = ATTEMPT.get()
     mp = attempt.mp
-    real, imag = map(to_ball, parts(value))
+    real, imag = map(to_ball, value) if isinstance(value, Complex) else (to_ball(value), Ball(0, 0))
     point = mp.mpc(real.middle, imag.middle) if imag.middle else real.middle
     if function not in ("log", "sqrt", "atan", "asinh") and mp.mag(point) > attempt.bits - 32:
         raise Imprecise

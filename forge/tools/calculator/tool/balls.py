@@ -73,12 +73,13 @@ def enclose(middle: Any, radius: Any) -> Real:
     attempt.check_deadline()
     attempt.approximate = True
     mp, size = attempt.mp, abs(middle)
-    if size > radius * 2**20:
+    if size > radius * 2**20 if radius else size:
         scale = abs(mp.mag(middle))
         if scale > MAX_SCALE:
             raise out_of_range()
         attempt.scale = max(attempt.scale, scale)
-        return Ball(middle, radius + mp.ldexp(size, 4 - attempt.bits))
+        rounding = mp.ldexp(size, 4 - attempt.bits)
+        return Ball(middle, radius + rounding if radius else rounding)
     if not radius:
         return 0
     if size <= radius and attempt.bits >= 512 + 8 * attempt.scale and mp.mag(radius) < -attempt.bits // 2:
@@ -92,9 +93,13 @@ def to_ball(value: Real) -> Ball:
     attempt = ATTEMPT.get()
     mp, size = attempt.mp, exact_size(value)
     attempt.scale = max(attempt.scale, size)
-    if value.denominator == 1 and size <= attempt.bits:
-        return Ball(mp.mpf(value.numerator), mp.zero)
-    middle = _leading_bits(value.numerator, attempt) / _leading_bits(value.denominator, attempt)
+    top, bottom = value.as_integer_ratio()
+    if size > attempt.bits:
+        middle = _leading_bits(top, attempt) / _leading_bits(bottom, attempt)
+    elif bottom == 1:
+        return Ball(mp.mpf(top), mp.zero)
+    else:
+        middle = mp.mpf(top) / bottom
     return Ball(middle, mp.ldexp(abs(middle), 4 - attempt.bits))
 
 
@@ -105,7 +110,8 @@ def _leading_bits(number: int, attempt: Attempt) -> Any:
 
 
 def exact_size(value: int | Fraction) -> int:
-    return max(value.numerator.bit_length(), value.denominator.bit_length())
+    top, bottom = value.as_integer_ratio()
+    return (abs(top) | bottom).bit_length()
 
 
 def out_of_range() -> Exception:

@@ -56,10 +56,9 @@ class Display:
 
     def _real(self, value: int | Fraction | Decimal) -> str:
         context, digits = TEMPLATE.copy(), self.limits.digits
-        if isinstance(value, Decimal):
-            top, bottom, ends = value, Decimal(1), False
-        else:
-            top, bottom = map(Decimal, value.as_integer_ratio())
+        top, bottom = (value, 1) if isinstance(value, Decimal) else value.as_integer_ratio()
+        ends = not isinstance(value, Decimal)
+        if ends:
             if self.in_full or bottom == 1:
                 context.prec = self.limits.shown_digits
             elif digits > LONGEST_DECIMAL:

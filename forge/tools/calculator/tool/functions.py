@@ -30,7 +30,7 @@ from .arithmetic import (
 )
 from .balls import ATTEMPT, MAX_SCALE, to_ball
 from .job import invalid, too_large, undefined
-from .powers import exp, ln, log, modular_power, power, sqrt
+from .powers import exp, ln, log, power, sqrt
 
 MAX_SPECIAL_BITS = 4096  # Beyond this, one call of gamma or erf can outlast the deadline.
 BY_VALUE = cmp_to_key(order)
@@ -217,7 +217,6 @@ NUMERIC: dict[str, Callable[..., Number]] = {
     "percent": lambda value: divide(value, 100),
     "rational": divide,
     "mod": remainder,
-    "pow": lambda *values: power(*values) if len(values) == 2 else modular_power(*values),
     "sqrt": sqrt,
     "cbrt": lambda value: power(value, Fraction(1, 3)),
     "root": lambda value, degree: power(value, divide(1, degree)),

@@ -2,58 +2,39 @@
 
 import re
 import unicodedata
+from collections.abc import Container
+from functools import cache
 
 from .job import invalid
-from .vocabulary import ARITY, FUNCTIONS
+from .rewrites import CALCULUS, LATEX, SYMBOLS, WORDS
+from .units import without_units
+from .vocabulary import ARITY, FUNCTIONS, MULTIPLES
 
-PLAIN = re.compile(r"[0-9.+\-*/^() ]*")
-SPACED_DIGITS = re.compile(r"[0-9] [0-9]")
+# Numbers, operators and calls need no rewriting. This finds the words, and everything else that may.
+UNUSUAL = re.compile(
+    r"""[^-+*/^()\[\]!.0-9] (?:
+        (?<=[a-z]) [a-z]* \(?
+        | (?<=[0-9][ ]) [0-9] | (?<=[0-9],) [0-9]{3}  # 1 1/2 or 1,000
+        | (?<=[ ]) /[ ] -?[0-9.]+ /                   # 6 / 1/2
+        | (?<![ ,])
+    )""",
+    re.VERBOSE,
+)
+PLAIN_WORDS = {"e", "pi", "log"} | {f"{name}(" for name in FUNCTIONS.keys() - {"simplify", "expand", "factor"}}
 SIGNS = str.maketrans(
-    dict.fromkeys("×✕✖·⋅∙∗", "*")
-    | dict.fromkeys("÷∕⁄", "/")
-    | dict.fromkeys("−–‐‑", "-")
+    dict.fromkeys("·⋅∙∗•", "*")
+    | dict.fromkeys("✕✖", "×")
+    | dict.fromkeys("∕⁄", "/")
+    | dict.fromkeys("−–—‐‑", "-")
     | dict.fromkeys("\ufeff\u200b\u200e\u200f\u2060", "")
     | {"π": " pi ", "τ": " tau ", "∞": " oo ", "≤": "<=", "≥": ">=", "≠": "!=", "→": "->", "º": "°"}
 )
 SUPERSCRIPT = re.compile("[⁺⁻⁰¹²³⁴-⁹ⁿˣ]+")
 VULGAR_FRACTION = re.compile("(?:(?<![0-9.])([0-9]+) ?)?([¼-¾⅐-⅞])")
 
-REWRITES = [
-    ("`", ""),
-    (r"(?i)^(?:what is|what's|calculate|compute|evaluate)\b:?|^=", ""),
-    (r"(?<![ =?])[ =?]+$", ""),
-    (r"(?i)^(solve|simplify|expand|factor) (?!\()(.+)", r"\1(\2)"),
-    (r"^(solve\(.+) for (\w+)\)$", r"\1, \2)"),
-    (r"\\(?:left|right|[,;! ])|\\(?=[()%])|^\\\[|\\\]$", ""),
-    (r"\\(?:times|cdot)", "*"),
-    (r"\\div", "/"),
-    (r"\^(?:\\circ|\{\\circ\})", "°"),
-    (r"\\[dt]?frac", " frac"),
-    (r"\\(?=[A-Za-z]{2})", " "),
-    (r"\blog_\{(\d+)\}", r"log_\1"),
-    (r"\b(?:c?math|Math|np|numpy|sp|sympy|mpmath|statistics)\.(?:linalg\.)?(?=[A-Za-z])", ""),
-    (r"(?i) plus ", " + "),
-    (r"(?i) minus ", " - "),
-    (r"(?i) (?:times|multiplied by) ", " * "),
-    (r"(?i) divided by ", " / "),
-    (r"(?i) to the power of ", "^"),
-    (r"(?i) squared\b", "^(2)"),
-    (r"(?i) cubed\b", "^(3)"),
-    (r"(?i)\b(?:the )?square root of ", "sqrt "),
-    (r"(?i) ?(?<![a-z_])per ?cent\b", "%"),
-    (r"(?i)(?<=[\d)]) ?deg(?:rees?)?\b(?!\()", "°"),
-    (r"(?i)(?<=[\d)]) ?rad(?:ians?)?(?= ?\))", ""),
-    (r"(?<![\w.])(\d+)(?:C| choose )(\d+)(?![\w.])", r"binomial(\1, \2)"),
-    (r"(?<![\w.])(\d+)P(\d+)(?![\w.])", r"perm(\1, \2)"),
-    (r"\bC\((?=[^()]*,)", "binomial("),
-    (r"\bP\((?=[^()]*,)", "perm("),
-    (r"^N\(", "evalf("),
-    (r"\b(?:print|float)\(", "("),
-    (r"""(?:dir ?= ?)?["']([+-])["']""", r"\g<1>1"),
-    (r"->", ", "),
-    (r"<>", "!="),
-    (r"(?<=\d)_(?=\d)", ""),
-]
+CURRENCIES = "$€£¥₹"
+SHORT_MULTIPLES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
+FRACTION = r"\d++/\d++(?![\w.]| ?[\^/!%(\d])"
 CROSS = re.compile(r"(?<=[\d)%])(?:(?<!(?<![\w.])0)[xX] ?(?=\d)| [xX](?=\d)| [xX] (?=[\d(.√]| ?[a-z]{2}))")
 LONE_LETTER = re.compile(r"(?<![A-Za-z])[A-DF-Za-df-z](?![A-Za-z])")
 GROUPED = r"(?<![\w.])(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d){1,8},\d{3}|[1-9]\d{0,2}(?: \d{3})+)(?!\d)"
@@ -61,21 +42,60 @@ SPACED_OPERATOR = re.compile(r"(?:\.\d+)? [-+*/] ")
 STRUCTURE = re.compile(rf"(?P<grouped>{GROUPED})|(?P<open>(?:(?<![A-Za-z])[A-Za-z]\w{{0,20}} ?)?[(\[{{])|[)\]}}]|, ?")
 
 
-def standardise(text: str) -> str:
-    if PLAIN.fullmatch(text) and not SPACED_DIGITS.search(text):
+def standardise(text: str, custom: Container[str], notes: list[str]) -> str:
+    if PLAIN_WORDS.issuperset(UNUSUAL.findall(text)):
         return text
     if not text.isascii():
         text = _plain_characters(text)
-    text = "\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
+    text = "\n".join(" ".join(line.split()) for line in text.replace("`", "").splitlines() if line.strip())
     text = re.sub(r"(?<=[\w)!%])\n(?=[\w(])", "; ", text).replace("\n", " ")
-    text = _without_currency(text)
-    for pattern, replacement in REWRITES:
-        text = re.sub(pattern, replacement, text)
-    if not LONE_LETTER.search(crossed := CROSS.sub("*", text)):
+    if currencies := set(CURRENCIES).intersection(text):
+        text = _without_currency(text)
+    if "\\" in text:
+        text = " ".join(_rewrite(LATEX, text).split())
+    text = text.removeprefix("=").rstrip(" =≈?;").lstrip()
+    if set(re.findall(r"[A-Za-z]\w+\(?|[∫;]", text)) - PLAIN_WORDS - {"of"}:
+        text = _rewrite(CALCULUS, _rewrite(WORDS, text))
+        text = re.sub(r"(?i)(?<![\w.^/])(?<!e[-+])([\d.]++) ?(thousand|[mb]illion|trillion)\b", _scientific, text)
+    text = without_units(_rewrite(SYMBOLS, text), currencies, custom, notes)
+    if not LONE_LETTER.search(crossed := CROSS.sub("×", text)):
         text = crossed
     if not re.search(r"(?<![\w.])j\b", text):
         text = re.sub(r"(?<=[\d.])[jJ]\b", "i", text)
-    return re.sub("%", _percent_or_remainder, _join_thousands(text))
+    return re.sub("%", _percent_or_remainder, _bind_numbers(_join_thousands(text)))
+
+
+@cache
+def _compiled(rules: tuple[tuple[str, str], ...]) -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(pattern), replacement) for pattern, replacement in rules]
+
+
+def _rewrite(rules: tuple[tuple[str, str], ...], text: str) -> str:
+    for pattern, replacement in _compiled(rules):
+        if pattern.search(text):
+            text = pattern.sub(replacement, text)
+    return text
+
+
+def _bind_numbers(text: str) -> str:
+    """1 1/2 is one number, and so are the fractions in 3/4 of 8 and 6 ÷ 1/2."""
+    if "/" in text:
+        text = re.sub(rf"(?<![\w.^/\[])(?<!\d )(\d++) (?=(\d\d?)/(\d+)){FRACTION}", _mixed_number, text)
+        text = re.sub(rf"(?:(?<=÷)|(?<=÷ ))-?{FRACTION}|(?<![\w.^/])(?<![/^] ){FRACTION}(?= of )", r"(\g<0>)", text)
+        if re.search(r"(?:÷ ?| / )-?[\d.]+/[^ /]", text):
+            raise invalid("a / b/c can be read in two ways. Write a / (b/c) or (a/b) / c.")
+    if "×" in text and re.search(r"[/÷] ?[\d.]+ ?× ?10(?:\^|\*\*)", text):
+        raise invalid("a / 2 × 10^3 can be read in two ways. Write a / 2e3 or (a/2) * 10^3.")
+    return text.replace("×", "*").replace("÷", "/")
+
+
+def _scientific(match: re.Match[str]) -> str:
+    return f"{match[1]}e{len(str(MULTIPLES[match[2].lower()])) - 1}"
+
+
+def _mixed_number(match: re.Match[str]) -> str:
+    is_proper = float(match[2]) < float(match[3])
+    return f"({match[1]} + {match[2]}/{match[3]})" if is_proper else match[0]
 
 
 def _plain_characters(text: str) -> str:
@@ -91,10 +111,10 @@ def _plain_characters(text: str) -> str:
 
 
 def _without_currency(text: str) -> str:
-    signs = set(text) & set("$€£¥₹")
-    if len(signs) > 1:
-        raise invalid("The amounts are in different currencies. Convert them to one, then give plain numbers.")
-    return text.replace(signs.pop(), " ").strip() if signs else text
+    if not re.search(r"\$(?! ?[\d.(])", text):  # A closing $ is LaTeX's, and the k in $2k + 1$ is a variable.
+        amount = rf"(?i)([{CURRENCIES}][\d.,]+)(k|m|bn?)\b"
+        text = re.sub(amount, lambda match: f"{match[1]} {SHORT_MULTIPLES[match[2].lower()]}", text)
+    return " ".join(re.sub(rf"\\?[{CURRENCIES}]", " ", text).split())
 
 
 def _percent_or_remainder(match: re.Match[str]) -> str:

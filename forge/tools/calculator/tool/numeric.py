@@ -127,7 +127,7 @@ def _chain(tree: Tree) -> Any:
         right = operand if type(operand) is int else _number(operand)
         if type(top) is Fraction:
             top, bottom = top.as_integer_ratio()
-        is_short = type(top) is int and -SHORT < top < SHORT and -SHORT < bottom < SHORT
+        is_short = type(top) is int and abs(top) < SHORT > abs(bottom)
         if not is_short or isinstance(right, tuple) or operator not in FOUR_OPERATIONS or not right:
             top, bottom = OPERATORS[operator](top if bottom == 1 else quotient(top, bottom), right), 1
             continue
@@ -138,7 +138,12 @@ def _chain(tree: Tree) -> Any:
             top, bottom = top * below, bottom * above
         else:
             top, bottom = top * below + (above if operator == "+" else -above) * bottom, bottom * below
-    return quotient(top, bottom) if type(top) is int else top
+    return top if bottom == 1 else quotient(top, bottom)
+
+
+def _power(tree: Tree) -> Any:
+    base, exponent = _number(tree[1]), _number(tree[2])
+    return power(base, exponent) if len(tree) == 3 else modular_power(base, exponent, _number(tree[3]))
 
 
 def _remainder(tree: Tree) -> Any:
@@ -242,6 +247,7 @@ def is_indexed(tree: Tree) -> bool:
 
 FORMS: dict[str, Callable[[Tree], Any]] = {
     "mod": _remainder,
+    "pow": _power,
     "compare": _compare,
     "eq": lambda tree: _compare(("compare", tree[1], ("==", tree[2]))),
     "and": _logic,

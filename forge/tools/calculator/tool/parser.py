@@ -34,13 +34,13 @@ class Parser:
     """Reads one expression. `custom` holds the names that the user's config adds."""
 
     def __init__(self, text: str, custom: Mapping[str, object]) -> None:
-        self.tokens = split(standardise(text))
+        self.notes: list[str] = []
+        self.tokens = split(standardise(text, custom, self.notes))
         self.custom = custom
         self.at = self.depth = self.bars = 0
         self.calls: list[str] = []
         self.undeclared: list[str] = []
         self.declared: set[str] = set()
-        self.notes: list[str] = []
 
     def parse(self) -> Tree:
         if self.tokens[0] == END:
@@ -125,25 +125,28 @@ class Parser:
                 raise invalid("Write a repeating decimal such as 0.(3) as a fraction: 1/3.")
             elif token == "frac" and is_number(self.tokens[self.at - 1]):
                 raise invalid("A number before a fraction could be added or multiplied. Write + or * between them.")
+            operand = self.factor()
             if steps and steps[-1][0] != "*" and (token == "of" or token not in PRODUCTS):
                 raise invalid("a/b(c) can be read in two ways. Write (a/b)*c or a/(b*c).")
-            steps.append((PRODUCTS.get(token, "*"), self.factor()))
+            steps.append((PRODUCTS.get(token, "*"), operand))
         return ("chain", first, *steps) if steps else first
 
     def starts_factor(self) -> bool:
         """Whether the next token multiplies what came before it, with no sign between them."""
         token = self.tokens[self.at]
+        if token in ENDS_FACTOR:
+            return False
         if token == "|":
             return not self.bars and not is_number(self.tokens[self.at + 1])
         if is_number(token):
-            return self.tokens[self.at - 1] == ")"
-        return token in CLOSING or token in ROOTS or (token.isidentifier() and token not in ENDS_FACTOR)
+            return self.tokens[self.at - 1] in (")", "!")
+        return token in CLOSING or token in ROOTS or token.isidentifier()
 
     def factor(self) -> Tree:
         token = self.tokens[self.at]
         if "0" <= token < ":" and self.tokens[self.at + 1] in ENDS_FACTOR:  # The commonest case: a plain number.
             self.at += 1
-            return int(token) if token >= "1" and len(token) < 100 and token.isdigit() else read_number(token)
+            return read_number(token)
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise too_large(f"The expression is nested more than {MAX_DEPTH} deep. Split it into steps.")
@@ -161,15 +164,17 @@ class Parser:
         while (token := self.tokens[self.at]) in POSTFIX:
             if token == "°" and not (self.calls and self.calls[-1] in TRIGONOMETRIC):
                 raise invalid("Degrees belong inside sin, cos or tan. Convert with radians(30) or degrees(asin(0.5)).")
+            if token == "%" and tree == 100 and self.tokens[self.at - 2] == "*":
+                self.notes.append("100% is 1, so a result of 0.2 means 20%.")
             self.at += 1
             tree = (POSTFIX[token], tree)
         if not self.accept("^"):
             return tree
         exponent = self.factor()
-        bare = self.tokens[self.at - 1] not in ")}"
-        constant_base = isinstance(tree, int | Fraction) or tree in ("e", "E")
-        if bare and constant_base and self.starts_factor() and self.tokens[self.at].lower() not in FUNCTIONS:
-            raise invalid("e^2x can be read in two ways. Write e^(2*x) or e^2 * x.")
+        if self.tokens[self.at - 1] not in ")}" and self.starts_factor():
+            constant_base = isinstance(tree, int | Fraction) or tree in ("e", "E")
+            if constant_base and self.tokens[self.at].lower() not in FUNCTIONS:
+                raise invalid("e^2x can be read in two ways. Write e^(2*x) or e^2 * x.")
         return ("pow", tree, exponent)
 
     def atom(self) -> Tree:
@@ -177,6 +182,9 @@ class Parser:
         self.at += 1
         if token in CLOSING:
             return self.brackets(token)
+        if token.isidentifier():
+            is_fraction = token == "frac" and self.tokens[self.at] == "{"
+            return ("chain", self.enclosed("{"), ("/", self.enclosed("{"))) if is_fraction else self.name(token)
         if is_number(token):
             return read_number(token)
         if token == "|":
@@ -190,10 +198,6 @@ class Parser:
             if self.tokens[self.at - 1] != ")" and self.tokens[self.at] not in ROOTS and self.starts_factor():
                 raise invalid("√2x can be read in two ways. Write sqrt(2*x) or sqrt(2) * x.")
             return tree
-        if token == "frac" and self.tokens[self.at] == "{":
-            return ("chain", self.enclosed("{"), ("/", self.enclosed("{")))
-        if token.isidentifier():
-            return self.name(token)
         raise unexpected(token, END)
 
     def enclosed(self, opening: str) -> Tree:
@@ -203,9 +207,10 @@ class Parser:
     def items(self, closing: str) -> list[Tree]:
         bars, self.bars = self.bars, 0
         items = [self.expression()]
-        while self.accept(",") and self.tokens[self.at] != closing:
-            items.append(self.expression())
-        self.expect(closing)
+        while not self.accept(closing):
+            self.expect(",")
+            if self.tokens[self.at] != closing:
+                items.append(self.expression())
         self.bars = bars
         return items
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from .arithmetic import (
     HALF,
+    SHORT_BITS,
     Complex,
     Number,
     apply,
@@ -14,26 +15,30 @@ from .arithmetic import (
     multiply,
     negate,
     parts,
+    quotient,
     settle,
     sign,
     size_in_bits,
 )
-from .balls import ATTEMPT, MAX_SCALE, Ball, exact_size, out_of_range, to_ball
+from .balls import ATTEMPT, MAX_SCALE, Ball, out_of_range, to_ball
 from .job import division_by_zero, too_large, undefined
 
 
 def power(base: Number, exponent: Number) -> Number:
     if isinstance(base, tuple) or type(exponent) is not int:
         return _general_power(base, exponent)
-    if type(base) is int and 0 <= exponent <= 64 and base.bit_length() <= 64:
-        return int(base**exponent)
-    if base == 0 and exponent < 0:
+    top, bottom = base.as_integer_ratio()
+    size, count = (abs(top) | bottom).bit_length(), abs(exponent)
+    if not top and exponent < 0:
         raise division_by_zero()
-    if base in (0, 1, -1):
-        return int(base ** (exponent and 2 - exponent % 2))
-    if (exact_size(base) - 1) * abs(exponent) > ATTEMPT.get().exact_bits:
+    if size == 1:  # 0, 1 or -1, to a power of any length.
+        return int(top ** (count and 2 - count % 2))
+    if size * count < SHORT_BITS:
+        return quotient(top**count, bottom**count) if exponent >= 0 else quotient(bottom**count, top**count)
+    if (size - 1) * count > ATTEMPT.get().exact_bits:
         return _general_power(base, exponent)
-    return bounded(base**exponent if exponent >= 0 else Fraction(base) ** exponent)
+    # A Fraction's power is known to be in lowest terms, which spares a long gcd.
+    return bounded(Fraction(base) ** exponent)
 
 
 def _general_power(base: Number, exponent: Number) -> Number:
@@ -50,11 +55,19 @@ def _general_power(base: Number, exponent: Number) -> Number:
     elif isinstance(exponent, int) and isinstance(base, tuple) and abs(exponent) <= (1024 if size_in_bits(base) else 8):
         result = _by_squaring(base, abs(exponent))
         return result if exponent >= 0 else divide(1, result)
-    elif isinstance(exponent, Fraction) and isinstance(base, int | Fraction):
-        top, bottom = (_exact_root(part, exponent.denominator) for part in base.as_integer_ratio())
-        if top and bottom:
-            return power(bounded(Fraction(top, bottom)), exponent.numerator)
+    elif isinstance(exponent, Fraction) and (root := _rational_root(base, exponent.denominator)):
+        return power(root, exponent.numerator)
     return apply("sqrt", base) if exponent == HALF else exp(multiply(exponent, ln(base)))
+
+
+def _rational_root(value: Number, degree: int) -> Number | None:
+    """The root of a positive number, where it is exact."""
+    if isinstance(value, tuple):
+        return None
+    top, bottom = value.as_integer_ratio()
+    above = _exact_root(top, degree)
+    below = above and _exact_root(bottom, degree)
+    return quotient(above, below) if above and below else None
 
 
 def _by_squaring(base: Number, exponent: int) -> Number:
@@ -95,7 +108,9 @@ def modular_power(base: Number, exponent: Number, modulus: Number) -> Number:
 
 
 def sqrt(value: Number) -> Number:
-    return power(value, HALF)
+    if isinstance(value, tuple) or value <= 0:
+        return power(value, HALF)
+    return _rational_root(value, 2) or apply("sqrt", value)
 
 
 def exp(value: Number) -> Number:
@@ -115,9 +130,10 @@ def ln(value: Number) -> Number:
 def log(value: Number, base: Number | None = None) -> Number:
     if base is None:
         return ln(value)
-    if isinstance(value, int | Fraction) and isinstance(base, int) and value > 0 and base > 1:
-        guess = round(math.log(value.numerator, base) - math.log(value.denominator, base))
-        if Fraction(base) ** guess == value:
+    if not isinstance(value, tuple) and isinstance(base, int) and value > 0 and base > 1:
+        top, bottom = value.as_integer_ratio()
+        guess = round(math.log(top, base) - math.log(bottom, base))
+        if (top, bottom) == (base ** max(guess, 0), base ** max(-guess, 0)):
             return guess
     divisor = ln(base)
     if not isinstance(divisor, Ball | Complex):

@@ -11,7 +11,7 @@ from .job import Tree, invalid
 END = ""
 DIGITS = frozenset("0123456789")
 TOKEN = re.compile(
-    r"0x[0-9a-fA-F]+|0b[01]+|0o[0-7]+|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+    r"[-+*^()]|0x[0-9a-fA-F]+|0b[01]+|0o[0-7]+|(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]+)?+"
     r"|[^\W\d]\w*|//|<<|>>|[<>=]=|!=(?!=)|!+|\S"
 )
 HINTS = {
@@ -20,6 +20,7 @@ HINTS = {
     ".": "Write decimals with one point, and methods as functions: det(M), not M.det().",
     ":": "Write a ratio with /. Clock times and Python code are not supported.",
     "'": "Text and Python code are not supported. Write a derivative as diff(x^2, x).",
+    "∫": "Write integrate(f, x) or integrate(f, x, a, b).",
     "±": "Calculate the + and the - case separately.",
     **dict.fromkeys(("&", "|", "~", "<<", ">>"), "Bitwise operators are not supported."),
     **dict.fromkeys(")]}", "Check that the brackets match and that no value is missing."),
@@ -42,9 +43,12 @@ def read_number(token: str) -> Tree:
             return int(token, 0)
         if token[1] in DIGITS:
             raise invalid(f"{token[:40]!r} starts with a zero. Give plain numbers, not dates or times.")
-    whole, _, decimals = token.partition(".")
-    if len(token) < 50 and decimals.isdigit():
-        return quotient(int(whole + decimals), 10 ** len(decimals))
+    if len(token) < 100:
+        if token.isdigit():
+            return int(token)
+        whole, _, decimals = token.partition(".")
+        if decimals.isdigit():
+            return quotient(int(whole + decimals), 10 ** len(decimals))
     mantissa, _, exponent = token.lower().partition("e")
     whole, _, decimals = mantissa.partition(".")
     digits, scale = _integer(whole + decimals), (_integer(exponent) if exponent else 0) - len(decimals)

@@ -87,7 +87,7 @@ BINDING = frozenset(
 )
 CONSTANTS = frozenset({"pi", "tau", "e", "E", "i", "I", "oo"})
 SPELLINGS = {"pi": "pi", "tau": "tau", "inf": "oo", "infinity": "oo", "infty": "oo"}
-MULTIPLES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+MULTIPLES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 
 # Any other name must be declared, or `diff(xy, x)` and `diff(sinx, x)` would quietly be 0.
 VARIABLE = re.compile(r"(?:[^\W\d_]|alpha|beta|delta|epsilon|theta|lambda|mu|rho|sigma|phi|psi|omega)(?:\d+|_\w+)?")
@@ -99,6 +99,11 @@ HINTS = {
     "lg": "Use log10 or log2.",
     "dx": "Write diff(x^2, x) or integrate(x^2, x).",
     "for": "Write a sum as sum(k^2, k, 1, 10).",
+    "mode": "There is no mode; mean and median are known.",
+    "pmt": "Write the payment on a loan as P * r / (1 - (1 + r)^-n), with r the rate for one period.",
+    "npv": "Write each cash flow as c / (1 + r)^t, and add them up.",
+    "sum_": "Put the term in brackets, or write sum(k^2, k, 1, 10).",
+    "pmod": "Write mod(a, m).",
     "off": "Write a discount as 80 - 25%.",
 }
 
@@ -107,6 +112,6 @@ def unknown_name(name: str, otherwise: str = NOT_A_VARIABLE) -> ToolError:
     from difflib import get_close_matches
 
     shown = name[:40]
-    close = get_close_matches(shown.lower(), FUNCTIONS, n=1, cutoff=0.8)
-    hint = HINTS.get(name) or (f"Did you mean {close[0]}(...)?" if close else otherwise)
+    close = get_close_matches(shown.lower(), FUNCTIONS, n=1, cutoff=0.8) if len(name) > 2 else []
+    hint = HINTS.get(name.lower()) or (f"Did you mean {close[0]}(...)?" if close else otherwise)
     return invalid(f"Unknown name {shown!r}. {hint}")
