@@ -142,7 +142,7 @@ def test_many_tools_share_few_connections(project, site, server, tmp_path):
     release(site, "1.0.0")
     assert len(atomic(project, "download", "--all", "--source", "team", "--json").json["tools"]) == 31
     assert len(server.requests) == 32
-    assert len(server.connections) <= 8
+    assert len(server.connections) <= 16
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from tests.harness import ATOMIC, REPOSITORY, run
 
 LAYERS = ["model", "adapters", "operations", "cli"]
 ONLY_FOR_THE_CLI = {"typer", "rich", "questionary", "prompt_toolkit"}
-NOT_FOR_THE_MODEL = {"os", "subprocess", "shutil", "httpx", "socket"}
+NOT_FOR_THE_MODEL = {"os", "subprocess", "shutil", "urllib3", "socket"}
 
 
 def imports_of(file):
@@ -36,4 +36,4 @@ def test_quick_commands_load_no_heavy_library(project, command):
     report = run([ATOMIC[0], "-X", "importtime", *ATOMIC[1:], *command], project).err
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in report.splitlines()}
     assert "typer" in loaded
-    assert not loaded & {"httpx", "questionary", "prompt_toolkit", "rich", "pydantic", "tomlkit"}
+    assert not loaded & {"httpx", "urllib3", "questionary", "prompt_toolkit", "rich", "pydantic", "tomlkit"}

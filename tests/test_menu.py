@@ -25,7 +25,7 @@ def test_filter_read_tick_several_and_choose_the_folder(project, forge):
     with terminal(project) as menu:
         menu.choose("Download tools").sees("type to filter").press(*"stripes").sees("  1 of ")
         assert "Counts [bold]stripes[/bold]." in menu.text
-        menu.press(RIGHT).sees("Neighs.").sees("Press any key")
+        menu.press(RIGHT).sees("Neighs.").sees("any other key goes back")
         assert "**" not in menu.text
         menu.press("x").sees("type to filter").press(" ", *"greeter", " ").sees("2 ticked").press(ENTER)
         menu.sees("Download zebra, greeter into").press(CTRL_U, *"kit", ENTER).sees("from kit.greeter")

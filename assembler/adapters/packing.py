@@ -56,12 +56,19 @@ def join(folder: str, path: str) -> str:
 
 
 def read_manifest(tree: Tree, folder: str, package: str) -> Manifest:
+    return parse_manifest(manifest_bytes(tree, folder, package), package)
+
+
+def manifest_bytes(tree: Tree, folder: str, package: str) -> bytes:
+    """Empty where the folder has no manifest."""
     node = tree.children(folder).get(MANIFEST)
-    if not node or node.kind != "file":
-        raise refusal(package, f"its {MANIFEST} is missing or is a link")
+    if not node:
+        return b""
+    if node.kind != "file":
+        raise refusal(package, f"its {MANIFEST} is a link or a folder")
     if node.size > limits.MANIFEST_BYTES:
         raise refusal(package, f"its {MANIFEST} is larger than {limits.megabytes(limits.MANIFEST_BYTES)}")
-    return parse_manifest(tree.read([join(folder, MANIFEST)])[0].data, package)
+    return tree.read([join(folder, MANIFEST)])[0].data
 
 
 def pack_folder(

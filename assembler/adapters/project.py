@@ -107,6 +107,8 @@ class Project:
 
     def read_tool(self, folder: str, *packages: Snapshot) -> Snapshot:
         """Those files in a tool's folder that one of `packages` names."""
+        if not (self.root / folder).is_dir():
+            return {}
         named = {path: file for package in reversed(packages) for path, file in package.items()}
         found = {path: file for path in named if (file := self.read(f"{folder}/{path}"))}
         # Where case is ignored, a name that upstream changed only by case finds the same file twice.
@@ -122,7 +124,7 @@ class Project:
     def refuse_links(self, folder: str, paths: list[str]) -> None:
         """Links above a tool's folder are the user's layout. One inside it is never written through."""
         places = {f"{folder}/{place}" for path in paths for place in (path, *parents(path))}
-        for place in sorted({folder, *places} if paths else ()):
+        for place in sorted({folder, *places} if paths and os.path.lexists(self.root / folder) else ()):
             if os.path.islink(os.path.join(self.root, place)):
                 raise AtomicError(
                     f"{place} is a link, and atomic does not write through links in a tool",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from assembler.cli.output import Part, is_terminal, printable, say, say_json, say_lines, say_table
+from assembler.cli.output import Part, is_terminal, printable, say, say_json, say_table, styled_text
 
 if TYPE_CHECKING:
     from assembler.operations.details import Details
@@ -49,8 +49,12 @@ def details_json(details: "Details", *, with_source: bool) -> dict[str, Any]:
 
 
 def show_details(details: "Details") -> None:
+    typer.echo(details_text(details), color=True)
+    say(("hint: ", "cyan"), f"`atomic info {details.manifest.name} --file PATH` shows a file's source.", err=True)
+
+
+def details_text(details: "Details") -> str:
     manifest, record = details.manifest, details.record
-    show_markdown(details.readme or f"# {manifest.display_name}")
     keys = [
         f"{key.name} ({'not set' if key.name in details.unset_keys else 'set'}{'' if key.required else ', optional'})"
         for key in manifest.env
@@ -78,14 +82,12 @@ def show_details(details: "Details") -> None:
         lines.append(
             [(f"{'' if place else 'Files':<14}", "dim"), f"{path:<{width}}", (f"{len(file.data):>9,} B", "dim")]
         )
-    say_lines(lines)
-    say(("hint: ", "cyan"), f"`atomic info {manifest.name} --file PATH` shows a file's source.", err=True)
+    return _rendered(details.readme or f"# {manifest.display_name}") + styled_text([[], *lines], sys.stdout)
 
 
-def show_markdown(text: str) -> None:
+def _rendered(text: str) -> str:
     if not is_terminal(sys.stdout):
-        typer.echo(printable(text).rstrip())
-        return
+        return printable(text).rstrip()
     from rich.console import Console
     from rich.markdown import Markdown
 
@@ -93,7 +95,10 @@ def show_markdown(text: str) -> None:
     # The parser decodes entities, and `&#x202e;` is as unwelcome as the character itself.
     for token in (child for block in markdown.parsed for child in block.children or ()):
         token.content = printable(token.content)
-    Console(width=min(typer.get_terminal_size().columns, 110)).print(markdown)
+    console = Console(width=min(typer.get_terminal_size().columns, 110))
+    with console.capture() as captured:
+        console.print(markdown)
+    return captured.get().rstrip("\n")
 
 
 def show_source(path: str, data: bytes) -> None:

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 
 from assembler.model.errors import AtomicError
@@ -20,8 +21,11 @@ def main() -> None:
         from assembler.cli.app import app
 
         app()
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
+    except (KeyboardInterrupt, SystemExit) as ending:
+        if isinstance(ending, SystemExit) and ending.code != INTERRUPTED:
+            raise
+        # A normal exit would wait for threads that are still waiting for a server.
+        os._exit(INTERRUPTED)
     except Exception as error:
         from assembler.cli.output import show_error
 

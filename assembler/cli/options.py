@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from assembler.cli.output import report_errors_as_json
+from assembler.model.plan import Mode
 
 if TYPE_CHECKING:
     from assembler.operations.context import Context
-    from assembler.operations.dependencies import Mode
 
 
 def open_context(project: Path | None, *, offline: bool = False) -> "Context":
@@ -19,9 +19,7 @@ def open_context(project: Path | None, *, offline: bool = False) -> "Context":
     return Context(project, TerminalProgress(), offline=offline)
 
 
-def dependency_mode(no_install: bool, no_deps: bool) -> "Mode":
-    from assembler.operations.dependencies import Mode
-
+def dependency_mode(no_install: bool, no_deps: bool) -> Mode:
     return Mode.SKIP if no_deps else Mode.DECLARE if no_install else Mode.INSTALL
 
 

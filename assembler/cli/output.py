@@ -52,15 +52,19 @@ def say(*parts: Part, err: bool = False) -> None:
 
 
 def say_lines(lines: Sequence[Sequence[Part]], *, err: bool = False) -> None:
-    colour = is_terminal(sys.stderr if err else sys.stdout) and not os.environ.get("NO_COLOR")
+    if lines:
+        typer.echo(styled_text(lines, sys.stderr if err else sys.stdout), err=err, color=True)
+
+
+def styled_text(lines: Sequence[Sequence[Part]], stream: TextIO) -> str:
+    colour = is_terminal(stream) and not os.environ.get("NO_COLOR")
 
     def styled(part: Part) -> str:
         if isinstance(part, str):
             return one_line(part)
         return f"\x1b[{_CODES[part[1]]}m{one_line(part[0])}\x1b[0m" if colour and part[1] else one_line(part[0])
 
-    if lines:
-        typer.echo("\n".join("".join(map(styled, line)).rstrip() for line in lines), err=err, color=True)
+    return "\n".join("".join(map(styled, line)).rstrip() for line in lines)
 
 
 def say_table(header: Sequence[str], rows: Sequence[Sequence[str]], styles: Sequence[str] = ()) -> None:

@@ -43,6 +43,8 @@ class Manifest(NamedTuple):
     """Paths in the package to the names of the shared files that belong there."""
 
     def required_packages(self) -> list[Request]:
+        if not self.requires:
+            return []
         from packaging.requirements import Requirement
 
         return [Request(normalize(need.name), None, str(need.specifier)) for need in map(Requirement, self.requires)]

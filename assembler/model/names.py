@@ -16,6 +16,10 @@ def normalize(name: str) -> str:
     return name.strip().lower().replace("-", "_").replace(".", "_")
 
 
+def requirement_name(line: str) -> str:
+    return normalize(re.split(r"[^\w.-]", line.strip(), maxsplit=1)[0])
+
+
 def is_module_name(name: str) -> bool:
     return name.isidentifier() and not keyword.iskeyword(name)
 

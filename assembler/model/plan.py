@@ -1,12 +1,21 @@
 """What a command would change. Operations fill a plan, the CLI shows it, and the writer carries it out."""
 
 from collections.abc import Callable
+from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
 from assembler.model.manifest import Variable
 from assembler.model.snapshot import File, Snapshot
 from assembler.model.text import encode_like
+
+
+class Mode(Enum):
+    """What a command does about dependencies."""
+
+    INSTALL = "install"
+    DECLARE = "declare"
+    SKIP = "skip"
 
 
 class Change(NamedTuple):

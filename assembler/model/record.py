@@ -43,7 +43,9 @@ def parse_record(name: str, data: bytes) -> Record:
     hint = f"Correct the file, or take it back from git with `git checkout -- {where}`."
     fields = parse_toml(data, where)
     check_format(fields.get("format"), FORMAT, where, hint=hint)
-    texts: dict[str, Any] = {key: fields.get(key, Record._field_defaults.get(key)) for key in Record._fields if key != "dependencies"}
+    texts: dict[str, Any] = {
+        key: fields.get(key, Record._field_defaults.get(key)) for key in Record._fields if key != "dependencies"
+    }
     lines = fields.get("dependencies", [])
     for key, value in texts.items():
         if not _is_valid(key, value):

@@ -6,7 +6,6 @@ tools' needs change. Every other line is the user's, and is never touched.
 
 import re
 from collections import defaultdict
-from enum import Enum
 
 from packaging.requirements import Requirement
 
@@ -17,20 +16,14 @@ from assembler.adapters.disk import source_folders
 from assembler.adapters.environment import project_environment, uv_environment
 from assembler.model.errors import AtomicError
 from assembler.model.manifest import Manifest
-from assembler.model.names import normalize
-from assembler.model.plan import Notice, Plan
+from assembler.model.names import requirement_name
+from assembler.model.plan import Mode, Notice, Plan
 from assembler.model.record import Record
 from assembler.model.requirements import Need, applies, lines_for, python_floor, python_range
 from assembler.operations.context import Context
 from assembler.operations.install import InstallPlanner
 from assembler.operations.interpreter import choose_interpreter
 from assembler.operations.inventory import current_manifest
-
-
-class Mode(Enum):
-    INSTALL = "install"
-    DECLARE = "declare"
-    SKIP = "skip"
 
 
 class DependencyPlanner:
@@ -61,7 +54,9 @@ class DependencyPlanner:
         own_needs = [need for tool in self._tools for need in _needs_of(tool)]
         changed = {tool.name for tool in self._tools} | (self._project.records.keys() - self._records.keys())
         before = [record for record in self._project.records.values() if record.name in changed]
-        names = {need.name for need in own_needs} | {_name(line) for record in before for line in record.dependencies}
+        names = {need.name for need in own_needs} | {
+            requirement_name(line) for record in before for line in record.dependencies
+        }
         needs = own_needs + (self._needs_of_others(changed) if names & self._ours.keys() else [])
         for need in own_needs:
             self._check_pins(need)
@@ -155,7 +150,7 @@ class DependencyPlanner:
         known = {need.tool for need in needs} | changed
         records = dict(self._records)
         for name in known & records.keys():
-            kept = [line for line in records[name].dependencies if _name(line) not in lines]
+            kept = [line for line in records[name].dependencies if requirement_name(line) not in lines]
             current = [line for dependency in lines if (name, dependency) in needed for line in lines[dependency]]
             records[name] = records[name]._replace(dependencies=tuple(sorted([*kept, *current])))
         return records
@@ -164,7 +159,3 @@ class DependencyPlanner:
 def _needs_of(tool: Manifest) -> list[Need]:
     floor = python_floor(python_range(tool.requires_python))
     return [Need(tool.name, need, floor) for need in map(parse_requirement, tool.dependencies) if need]
-
-
-def _name(line: str) -> str:
-    return normalize(re.split(r"[^\w.-]", line, maxsplit=1)[0])

@@ -2,7 +2,7 @@
 
 from assembler.adapters.formatters import Formatters
 from assembler.model.names import Request
-from assembler.model.plan import Change, Plan
+from assembler.model.plan import Change, Mode, Plan
 from assembler.operations.context import Context
 from assembler.operations.edits import edits_of
 from assembler.operations.inventory import missing_tool_error, require_record
@@ -25,7 +25,6 @@ def my_edits(context: Context, names: list[str]) -> dict[str, Change]:
 
 def upstream_changes(context: Context, names: list[str]) -> dict[str, Change]:
     """From the user's files to what an update would make of them."""
-    from assembler.operations.dependencies import Mode
     from assembler.operations.update import plan_update
 
     plan = plan_update(context, names, mode=Mode.SKIP, accept_republished=True)

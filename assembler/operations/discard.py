@@ -3,10 +3,9 @@
 from assembler.adapters.disk import source_folders
 from assembler.model.errors import AtomicError
 from assembler.model.names import Request
-from assembler.model.plan import Notice, Plan, ToolResult
+from assembler.model.plan import Mode, Notice, Plan, ToolResult
 from assembler.model.record import Record
 from assembler.operations.context import Context
-from assembler.operations.dependencies import Mode
 from assembler.operations.draft import Draft
 from assembler.operations.inventory import current_manifest, is_gone, missing_tool_error, moved_to, require_record
 

@@ -5,11 +5,10 @@ from packaging.specifiers import SpecifierSet
 from assembler.model.errors import AtomicError
 from assembler.model.manifest import Package
 from assembler.model.names import Request, normalize
-from assembler.model.plan import Notice, Plan
+from assembler.model.plan import Mode, Notice, Plan
 from assembler.model.record import Record
 from assembler.operations.catalog import Choice
 from assembler.operations.context import Context
-from assembler.operations.dependencies import Mode
 from assembler.operations.draft import Draft
 from assembler.operations.inventory import current_manifest, find_record, is_gone, missing_tool_error
 

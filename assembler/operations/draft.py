@@ -11,12 +11,11 @@ from assembler.model import archive
 from assembler.model.errors import AtomicError
 from assembler.model.manifest import Manifest, Package
 from assembler.model.names import Request
-from assembler.model.plan import Notice, Plan, ToolResult
+from assembler.model.plan import Mode, Notice, Plan, ToolResult
 from assembler.model.record import STATE, Record, base_path, record_path
 from assembler.model.snapshot import BESIDE_SUFFIX, File, Snapshot, digest, fold_case, parents
 from assembler.model.text import plain
 from assembler.operations.context import Context
-from assembler.operations.dependencies import DependencyPlanner, Mode
 from assembler.operations.placement import Placement
 
 # Without this, a project's `* text` rule has git change the line endings inside a base.
@@ -82,8 +81,9 @@ class Draft:
         changed = [path for path, file in target.items() if file != mine.get(path)]
         self.project.refuse_links(folder, changed)
         deleted = {fold_case(path) for path in changed if target[path] is None}
+        exists = (self.project.root / folder).exists()
         for path in changed:
-            if target[path] and path not in mine:
+            if exists and target[path] and path not in mine:
                 self._refuse_blocked(folder, path, deleted)
             self.plan.replace(f"{folder}/{path}", mine.get(path), target[path])
         self.plan.prune.add(folder)
@@ -113,7 +113,11 @@ class Draft:
     def finish(self, mode: Mode, *, ensure_environment: bool = False) -> Plan:
         plan, before = self.plan, self.project.records
         removed = before.keys() - self.records.keys()
-        if mode is not Mode.SKIP and (self.manifests or removed):
+        has_needs = any(manifest.dependencies or manifest.requires_python for manifest in self.manifests.values())
+        had_needs = any(before[name].dependencies for name in before.keys() & {*self.manifests, *removed})
+        if mode is not Mode.SKIP and (has_needs or had_needs):
+            from assembler.operations.dependencies import DependencyPlanner
+
             planner = DependencyPlanner(self.context, plan, list(self.manifests.values()), self.records)
             self.records = planner.plan(mode, ensure_environment=ensure_environment)
         for name in removed:

@@ -6,8 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from assembler.adapters.declarations import parse_requirement
-from assembler.adapters.declarations.detect import declarations_of
 from assembler.adapters.environment import Environment, project_environment
 from assembler.adapters.layout import left_out_of_wheel, package_folder
 from assembler.adapters.packing import join
@@ -16,7 +14,7 @@ from assembler.adapters.settings import SETTINGS
 from assembler.adapters.toml_edit import edit_toml
 from assembler.model.errors import AtomicError
 from assembler.model.manifest import Manifest, entry_of
-from assembler.model.names import is_module_name, normalize
+from assembler.model.names import is_module_name, requirement_name
 from assembler.model.plan import Notice, Plan
 from assembler.model.snapshot import File, Snapshot, parents, path_fault
 
@@ -80,6 +78,10 @@ class Placement:
 
     @cached_property
     def _declared(self) -> set[str]:
+        if not self._project.pyproject and not any(self._project.root.glob("requirements.*")):
+            return set()
+        from assembler.adapters.declarations.detect import declarations_of
+
         return {declared.name for declared in declarations_of(self._project, Plan("", self._project.read)).declared()}
 
     @cached_property
@@ -143,7 +145,7 @@ class Placement:
             return None if (self._project.root / root / name).is_dir() else f"your own package `{name}`"
         if not root and (self._project.read(f"src/{name}/__init__.py") or self._project.read(f"src/{name}.py")):
             return f"your own `{name}` in src/"
-        needed = {normalize(need.name) for need in map(parse_requirement, manifest.dependencies) if need}
+        needed = set(map(requirement_name, manifest.dependencies))
         if name in self._declared | needed or (self._environment and self._environment.has_module(name)):
             return f"the dependency `{name}`"
         return None

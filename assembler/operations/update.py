@@ -10,12 +10,11 @@ from assembler.adapters.parallel import in_parallel
 from assembler.model.errors import AtomicError
 from assembler.model.manifest import Package
 from assembler.model.names import Request
-from assembler.model.plan import Notice, Plan, ToolResult
+from assembler.model.plan import Mode, Notice, Plan, ToolResult
 from assembler.model.record import Record
 from assembler.model.snapshot import BESIDE_SUFFIX, Snapshot, digest
 from assembler.operations.catalog import Choice
 from assembler.operations.context import Context
-from assembler.operations.dependencies import Mode
 from assembler.operations.draft import Draft
 from assembler.operations.inventory import current_manifest, missing_tool_error, require_record
 from assembler.operations.merge import ToolMerge

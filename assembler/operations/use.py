@@ -42,7 +42,8 @@ class Call(NamedTuple):
 
 def call_tool(context: Context, name: str, pairs: Pairs, arguments: str | None = None, config: Pairs = ()) -> Call:
     """`pairs` are typed by the input schema, and replace keys of the JSON in `arguments`."""
-    request = _selection(context, [name], config) | {"name": name, "pairs": pairs, "input": arguments}
+    request = _selection(context, [name], config)
+    request |= {"name": name, "pairs": pairs, "input": arguments}
     if len(request["packages"]) == 1 and not request["tools"]:
         request["name"] = request["packages"][0]["name"]
     return Call(**_ask(context, "run", request))

@@ -5,7 +5,9 @@ const MOST_SHOWN = 300;
 
 const filter = document.getElementById("filter");
 if (filter) {
-  document.getElementById("address").textContent = new URL(".", location.href).href;
+  const here = new URL(".", location.href);
+  const address = here.protocol === "file:" ? here.pathname : here.origin + here.pathname;
+  document.getElementById("address").textContent = address;
   const list = document.getElementById("tools");
   const buttons = [...document.querySelectorAll("nav button")];
   const plain = (text) => text.toLowerCase().replaceAll("-", "_");

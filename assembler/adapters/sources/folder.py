@@ -1,16 +1,18 @@
 """A forge as its authors keep it: package folders, and `shared/`."""
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from assembler.adapters.packing import DiskTree, Tree, join, pack_folder, read_manifest
+from assembler.adapters.packing import DiskTree, Tree, join, manifest_bytes, pack_folder
 from assembler.adapters.sources import match_name
 from assembler.model.errors import AtomicError
 from assembler.model.index import Listing
-from assembler.model.manifest import MANIFEST, Manifest, Package, checked
+from assembler.model.manifest import MANIFEST, Manifest, Package, checked, parse_manifest
 from assembler.model.names import normalize
+from assembler.model.text import decode
 
 
 def shared_folder_of(tools_path: str) -> str:
@@ -29,7 +31,8 @@ class TreeSource:
         self.stale: AtomicError | None = None
         self.faults: list[AtomicError] = []
         self._given_tools_path = tools_path
-        self._manifests: dict[str, Manifest | AtomicError] = {}
+        self._texts: dict[str, bytes] = {}
+        self._manifests: dict[str, Manifest] = {}
 
     def open_tree(self) -> Tree:
         raise NotImplementedError
@@ -40,12 +43,12 @@ class TreeSource:
         self.tools_path = self._given_tools_path or ("tools" if is_forge else "")
 
     def listings(self) -> list[Listing]:
-        return [Listing.of(self.name, self._manifest(folder)) for folder in self._folders_by_name.values()]
+        by_name, self.faults = self._by_name(self._folders.values())
+        return [Listing.of(self.name, self._manifest(folder)) for folder in by_name.values()]
 
     def find(self, name: str) -> list[Listing]:
-        if folder := self._folder_of(name):
-            return [Listing.of(self.name, self._manifest(folder))]
-        return match_name(self.listings(), name)
+        folders = [folder] if (folder := self._folder_of(name)) else self._mentioning(name).values()
+        return match_name([Listing.of(self.name, self._manifest(folder)) for folder in folders], name)
 
     def versions(self, name: str) -> list[str]:
         manifest = self._manifest(self._folder_of(name))
@@ -73,42 +76,53 @@ class TreeSource:
             normalize(name): name for name in sorted(children) if children[name].kind == "folder" and name[0] != "."
         }
 
-    @cached_property
-    def _folders_by_name(self) -> dict[str, str]:
+    def _by_name(self, folders: Iterable[str]) -> tuple[dict[str, str], list[AtomicError]]:
         found: dict[str, str] = {}
-        for folder in filter(self._is_package, self._folders.values()):
+        faults = []
+        for folder in folders:
             try:
+                if not self._manifest_text(folder):
+                    continue
                 name = self._manifest(folder).name
             except AtomicError as error:
-                self.faults.append(error)
+                faults.append(error)
                 continue
             if name in found:
                 message = f"`{found[name]}` and `{folder}` in `{self.name}` are both named `{name}`"
-                self.faults.append(AtomicError(message, hint=f"Change the name in one {MANIFEST}."))
+                faults.append(AtomicError(message, hint=f"Change the name in one {MANIFEST}."))
             if name not in found or normalize(folder) == name:
                 found[name] = folder
-        return found
+        return found, faults
 
     def _folder_of(self, name: str) -> str:
         # A folder usually has its package's name, which saves reading every other manifest.
         folder = self._folders.get(name)
-        if folder and self._is_package(folder) and self._manifest(folder).name == name:
+        if folder and self._manifest_text(folder) and self._manifest(folder).name == name:
             return folder
-        return self._folders_by_name.get(name, "")
+        return self._mentioning(name).get(name, "")
 
-    def _is_package(self, folder: str) -> bool:
-        return folder in self._manifests or MANIFEST in self.tree.children(join(self.tools_path, folder))
+    def _mentioning(self, name: str) -> dict[str, str]:
+        """Parsing is the slow part, and a manifest that lacks the word cannot have it as a name or an alias."""
+        return self._by_name(folder for folder, words in self._words.items() if name in words)[0]
+
+    @cached_property
+    def _words(self) -> dict[str, str]:
+        words = {}
+        for folder in self._folders.values():
+            with suppress(AtomicError):
+                words[folder] = normalize(decode(self._manifest_text(folder)))
+        return words
+
+    def _manifest_text(self, folder: str) -> bytes:
+        """Empty where the folder is no package."""
+        if folder not in self._texts:
+            self._texts[folder] = manifest_bytes(self.tree, join(self.tools_path, folder), self._label(folder))
+        return self._texts[folder]
 
     def _manifest(self, folder: str) -> Manifest:
         if folder not in self._manifests:
-            try:
-                self._manifests[folder] = read_manifest(self.tree, join(self.tools_path, folder), self._label(folder))
-            except AtomicError as error:
-                self._manifests[folder] = error
-        manifest = self._manifests[folder]
-        if isinstance(manifest, AtomicError):
-            raise manifest
-        return manifest
+            self._manifests[folder] = parse_manifest(self._manifest_text(folder), self._label(folder))
+        return self._manifests[folder]
 
     def _label(self, name: str) -> str:
         return f"`{self.name}/{name}`"

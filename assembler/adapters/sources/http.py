@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from assembler.adapters.disk import read_file, replace_file
 from assembler.adapters.home import user_folder
+from assembler.adapters.parallel import in_parallel
 from assembler.adapters.sources.built import BuiltSource, is_intact
 from assembler.model import limits
 from assembler.model.errors import AtomicError
@@ -18,8 +19,6 @@ from assembler.model.snapshot import File
 
 if TYPE_CHECKING:
     from assembler.adapters.sources.web import Client
-
-_PARALLEL_FETCHES = 8
 
 
 class _CachedIndex(NamedTuple):
@@ -79,10 +78,8 @@ class HttpSource(BuiltSource):
                 archives[release] = cached.data
                 advance()
         if missing := [release for release in releases if release not in archives]:
-            from assembler.adapters.parallel import in_parallel
-
             client = self._client
-            archives.update(zip(missing, in_parallel(download, missing, _PARALLEL_FETCHES), strict=True))
+            archives.update(zip(missing, in_parallel(download, missing, client.connections), strict=True))
         return [archives[release] for release in releases]
 
     def _cached_index(self) -> _CachedIndex | None:

@@ -6,6 +6,7 @@ from typing import TypeVar
 import questionary
 
 from assembler.cli import listings
+from assembler.cli.menu import reader
 from assembler.cli.menu.picker import Picker
 from assembler.cli.output import one_line
 from assembler.cli.plans import carry_out, show_plan
@@ -36,10 +37,8 @@ def pick_tools(context: Context, rows: list[Row], verb: str) -> list[Row]:
     while (outcome := picker.ask()) == "read" and picker.current:
         from assembler.operations.details import details
 
-        listings.show_details(details(context, f"{picker.current.listing.source}/{picker.current.listing.name}"))
-        questionary.press_any_key_to_continue(
-            "Press any key to go back to the list.", erase_when_done=True
-        ).unsafe_ask()
+        tool = picker.current.listing
+        reader.read(listings.details_text(details(context, f"{tool.source}/{tool.name}")))
     return picker.chosen if outcome == "take" else []
 
 
