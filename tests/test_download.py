@@ -259,6 +259,12 @@ def test_a_direct_url_needs_consent(project, forge):
     ]
 
 
+def test_a_direct_url_is_not_installed_behind_the_users_own_line(project, forge):
+    publish(forge, dependencies=["thing @ https://example.com/thing.whl", "idna"])
+    write(project, {"requirements.txt": "thing\n"})
+    assert download(project, "greeter", "--dry-run")["install"] == "uv venv && uv pip install idna"
+
+
 def test_a_name_that_two_sources_offer_must_be_qualified(project, forge, tmp_path):
     publish(tmp_path / "other", files={"README.md": "Other"})
     use_source(project, tmp_path / "other", "other")

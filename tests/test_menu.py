@@ -1,8 +1,9 @@
 import os
+import socket
 
 import pytest
 
-from tests.harness import GREETER, atomic, publish, write
+from tests.harness import GREETER, atomic, publish, tree, write
 from tests.terminal import CTRL_C, CTRL_U, ENTER, ESCAPE, RIGHT, terminal
 
 FIRST_SCREEN = "What would you like to do?"
@@ -44,6 +45,17 @@ def test_ctrl_c_leaves_the_terminal_and_the_project_clean(project, depth):
         assert menu.echoes
         assert not menu.screen.cursor.hidden
     assert not os.listdir(project)
+
+
+def test_ctrl_c_during_the_install_takes_the_download_back(project, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent_index:
+        monkeypatch.setenv("UV_DEFAULT_INDEX", f"http://127.0.0.1:{silent_index.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "*")
+        with terminal(project, "download", "datetime") as shown:
+            assert shown.sees("Running uv").press(CTRL_C).exit_code() == 130
+            assert not shown.screen.cursor.hidden
+    assert tree(project) == {}
+    assert os.listdir(project) == [".atomic"]
 
 
 def test_update_shows_the_diff_first_and_the_rest_is_in_the_menu_too(project, forge):

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Container, Iterator
 from pathlib import Path
 
@@ -51,7 +52,7 @@ def replace_file(path: Path | str, file: File, *, durable: bool = False) -> None
         raise
 
 
-def source_folders(root: Path, skip: Container[str] = ()) -> Iterator[tuple[str, list[str]]]:
+def source_folders(root: Path, skip: Container[str] = (), depth: int = sys.maxsize) -> Iterator[tuple[str, list[str]]]:
     """Each folder of a project's own code with its files. Paths are relative to `root`, and end in a slash."""
     for folder, children, files in os.walk(root):
         relative = folder[len(str(root)) :].replace(os.sep, "/").strip("/")
@@ -60,4 +61,6 @@ def source_folders(root: Path, skip: Container[str] = ()) -> Iterator[tuple[str,
             continue
         unwanted = _NOT_SOURCE if relative else _NOT_SOURCE | {"build", "dist"}
         children[:] = sorted(name for name in children if name[0] != "." and name not in unwanted)
+        if relative.count("/") + 1 >= depth:
+            children.clear()
         yield (f"{relative}/" if relative else ""), files

@@ -50,9 +50,15 @@ def run(arguments: Sequence[str], cwd: Path, on_line: Callable[[str], None]) -> 
         errors="replace",
     ) as process:
         lines = []
-        for line in process.stdout or ():
-            lines.append(line)
-            on_line(line.strip())
+        try:
+            for line in process.stdout or ():
+                lines.append(line)
+                on_line(line.strip())
+        except KeyboardInterrupt:
+            # It must have stopped writing before its work is taken back.
+            process.terminate()
+            process.wait()
+            raise
     return Failure("".join(lines)) if process.returncode else None
 
 

@@ -14,6 +14,7 @@ from assembler.adapters.declarations.detect import declarations_of
 from assembler.adapters.declarations.pyproject import NewProject
 from assembler.adapters.disk import source_folders
 from assembler.adapters.environment import project_environment, uv_environment
+from assembler.adapters.processes import shell_line
 from assembler.model.errors import AtomicError
 from assembler.model.manifest import Manifest
 from assembler.model.names import requirement_name
@@ -72,7 +73,9 @@ class DependencyPlanner:
         if (add or drop) and not self._edit(add, sorted(drop), own_needs):
             return self._records
         user_lines = [declared for name in self._theirs for declared in self._theirs[name]]
-        installer.plan(own_needs, user_lines, run=mode is Mode.INSTALL, ensure_environment=ensure_environment)
+        # Where the user's own line stands in for a URL, nobody has consented to that URL.
+        approved = [need for need in own_needs if not need.requirement.url or " @ " in "".join(lines[need.name])]
+        installer.plan(approved, user_lines, run=mode is Mode.INSTALL, ensure_environment=ensure_environment)
         return self._updated_records(lines, needs, changed)
 
     def _needs_of_others(self, changed: set[str]) -> list[Need]:
@@ -130,10 +133,11 @@ class DependencyPlanner:
         try:
             declarations.edit(add, list(map(Requirement, drop)))
         except CannotDeclare as reason:
-            steps = [
-                f"{verb}: {'  '.join(lines)}" for verb, lines in (("Declare and install", add), ("Drop", drop)) if lines
-            ]
-            plan.todo.append(Notice(f"the dependencies were not changed: {reason}", ". ".join(steps)))
+            steps = [f"Drop {'  '.join(drop)}."] if drop else []
+            steps += (
+                [f"Declare these yourself, and install them: {shell_line(['pip', 'install', *add])}"] if add else []
+            )
+            plan.todo.append(Notice(f"the dependencies were not changed: {reason}", " ".join(steps)))
             return False
         plan.declared, plan.dropped = add, drop
         plan.needs_consent += [f"install {line}" for line in add if Requirement(line).url]

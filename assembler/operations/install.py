@@ -2,6 +2,8 @@
 
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from assembler.adapters import uv
 from assembler.adapters.declarations import Declarations, Declared
@@ -124,27 +126,39 @@ class InstallPlanner:
 
 
 def run_install(context: Context, plan: Plan, install: Install) -> None:
-    """Run uv after the files are written. Versions that cannot be met take the whole command back."""
-    project = context.project
-    lock_before = project.read(install.lock_file) if install.lock_file else None
+    """Run uv after the files are written. Ctrl-C, or versions that cannot be met, take the whole command back."""
     try:
-        failure = _run_commands(context, install)
-    finally:
-        lock = Change(lock_before, project.read(install.lock_file) if install.lock_file else None)
-        if install.lock_file and plan.changes and lock.before != lock.after:
-            context.writer.add_to_last(install.lock_file, lock)
-    if not failure:
-        return
-    if failure.is_conflict and plan.declared:
-        context.writer.take_back_last()
-        if install.new_environment:
-            shutil.rmtree(install.new_environment, ignore_errors=True)
+        with _lock_file_journalled(context, install.lock_file if plan.changes else None):
+            failure = _run_commands(context, install)
+    except KeyboardInterrupt:
+        _take_back(context, plan, install)
+        raise
+    if failure and failure.is_conflict and plan.declared:
+        _take_back(context, plan, install)
         raise AtomicError(
             f"the dependencies conflict with the project's, so nothing was changed: {failure.cause}",
             hint="Loosen the pin that uv names, or use --no-deps to take the files alone.",
         )
-    plan.install = None
-    plan.todo.append(Notice(f"uv could not finish: {failure.cause}", f"To finish, run: {install.by_hand}"))
+    if failure:
+        plan.install = None
+        plan.todo.append(Notice(f"uv could not finish: {failure.cause}", f"To finish, run: {install.by_hand}"))
+
+
+@contextmanager
+def _lock_file_journalled(context: Context, path: str | None) -> Iterator[None]:
+    before = context.project.read(path) if path else None
+    try:
+        yield
+    finally:
+        if path and (after := context.project.read(path)) != before:
+            context.writer.add_to_last(path, Change(before, after))
+
+
+def _take_back(context: Context, plan: Plan, install: Install) -> None:
+    if plan.changes:
+        context.writer.take_back_last()
+    if install.new_environment:
+        shutil.rmtree(install.new_environment, ignore_errors=True)
 
 
 def _run_commands(context: Context, install: Install) -> uv.Failure | None:

@@ -1,5 +1,7 @@
 """The tools in a project: those downloaded, and those that the user made."""
 
+from collections.abc import Container, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from assembler.adapters.disk import source_folders
@@ -11,6 +13,8 @@ from assembler.model.record import Record, record_path
 from assembler.model.snapshot import Snapshot
 
 LOCAL_SOURCE = "local"
+# Deeper than anyone keeps a tool, and it bounds a search that starts in a home folder.
+_SEARCH_DEPTH = 7
 
 
 class LocalTool(NamedTuple):
@@ -34,17 +38,11 @@ def local_tools(project: Project) -> list[LocalTool]:
 def own_tools(project: Project) -> list[LocalTool]:
     """Folders whose pyproject has a `[tool.atomic]` table, and that no record claims."""
     claimed = {record.path for record in project.records.values()}
-    tools = []
-    for folder, files in source_folders(project.root, skip=claimed):
-        file = project.read(folder + MANIFEST) if folder and MANIFEST in files else None
-        if file and b"[tool.atomic" in file.data:
-            try:
-                manifest = checked(parse_manifest(file.data, folder), folder)
-            except AtomicError:
-                continue  # `atomic check` explains a broken manifest.
-            if manifest.name not in project.records:
-                tools.append(LocalTool(manifest, folder.rstrip("/"), None))
-    return tools
+    return [
+        LocalTool(manifest, folder, None)
+        for folder, manifest in _packages_in(project, b"[tool.atomic", claimed)
+        if manifest.name not in project.records
+    ]
 
 
 def find_tools(project: Project, names: list[str]) -> list[LocalTool]:
@@ -114,14 +112,16 @@ def missing_tool_error(project: Project, record: Record) -> AtomicError:
 
 def moved_to(project: Project, record: Record) -> str | None:
     """Another folder that holds this tool's manifest."""
-    for folder, files in source_folders(project.root):
+    return next((folder for folder, manifest in _packages_in(project, b"") if manifest.name == record.name), None)
+
+
+def _packages_in(project: Project, sign: bytes, skip: Container[str] = ()) -> Iterator[tuple[str, Manifest]]:
+    """The folders whose manifest holds `sign`. A broken one is passed over, since `atomic check` explains it."""
+    for folder, files in source_folders(project.root, skip, _SEARCH_DEPTH):
         file = project.read(folder + MANIFEST) if folder and MANIFEST in files else None
-        try:
-            if file and parse_manifest(file.data, folder).name == record.name:
-                return folder.rstrip("/")
-        except AtomicError:
-            continue
-    return None
+        if file and sign in file.data:
+            with suppress(AtomicError):
+                yield folder.rstrip("/"), checked(parse_manifest(file.data, folder), folder)
 
 
 def find_own_tool(project: Project, name: str) -> LocalTool | None:
