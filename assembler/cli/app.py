@@ -22,6 +22,13 @@ COMMANDS = {
     "restore": "maintain:restore",
     "remove": "maintain:remove",
     "undo": "maintain:undo",
+    "run": "use:run",
+    "schema": "use:schema",
+    "serve": "use:serve",
+    "new": "author:new",
+    "check": "author:check",
+    "test": "author:test",
+    "doctor": "author:doctor",
     "sources": "forges:sources",
     "forge": "forges:forge",
 }

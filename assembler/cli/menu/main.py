@@ -17,6 +17,11 @@ ENTRIES = {
     "Restore a tool": "tools:restore",
     "Remove a tool": "tools:remove",
     "Undo the last change": "tools:undo",
+    "Try a tool": "try_tool:try_tool",
+    "Make a new tool": "author:new",
+    "Check tools": "author:check",
+    "Test tools": "author:test",
+    "Find problems (doctor)": "author:doctor",
     "Sources": "sources:sources",
     "Quit": "",
 }
