@@ -108,3 +108,15 @@ def test_another_packages_script_counts_only_ahead_of_ours(project, tmp_path):
     assert problems(project, path=[ours, theirs]) == []
     [problem] = problems(project, path=[theirs, ours])
     assert problem.startswith("script: ") and str(theirs) in problem and "atomic-forge" in problem
+
+
+def test_an_environment_whose_python_is_gone(project, words):
+    write(project, {".venv/pyvenv.cfg": "version = 3.12.1\n"})
+    [problem] = problems(project, VIRTUAL_ENV=None)
+    assert problem.startswith("python: ") and "is gone" in problem
+
+
+def test_a_pin_that_shuts_the_tool_out(project, words):
+    edit(project / "pyproject.toml", '"pydantic"', '"pydantic<2"')
+    [problem] = problems(project)
+    assert problem.endswith("pyproject.toml has pydantic<2 Loosen that pin.")

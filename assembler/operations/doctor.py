@@ -1,5 +1,6 @@
 """`doctor`: what stands between a tool and its first call. It changes nothing."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,11 +13,12 @@ from assembler.adapters.environment import Environment, is_variable_set, manager
 from assembler.adapters.local_git import ignored_paths
 from assembler.adapters.overlay import unmet
 from assembler.adapters.parallel import in_parallel
+from assembler.adapters.processes import shell_line
 from assembler.adapters.project import Project
 from assembler.adapters.working_copy import forge_around, manifest_in, packages_under
 from assembler.model.errors import AtomicError
 from assembler.model.manifest import MANIFEST
-from assembler.model.plan import Mode
+from assembler.model.plan import Mode, Plan
 from assembler.model.record import base_path, record_path
 from assembler.operations.context import Context, Progress
 from assembler.operations.dependencies import DependencyPlanner
@@ -101,12 +103,12 @@ def _dependency_problems(context: Context, environment: Environment | None, tool
     try:
         DependencyPlanner(context, plan, [tool.manifest], project.records).plan(Mode.DECLARE, ensure_environment=True)
     except AtomicError as error:
-        yield Problem(
-            "dependency", name, error.message, error.hint.partition(", or use --no-deps")[0].rstrip(".") + "."
-        )
+        yield Problem("dependency", name, error.message, re.sub(", or use --no-deps.*", ".", error.hint))
         return
     if environment and not environment.version:
-        yield Problem("python", name, f"the Python of {environment.folder} is gone", "Make it again with `uv venv`.")
+        yield Problem(
+            "python", name, f"the Python of {environment.folder} is gone", "Make it again with `uv venv --clear`."
+        )
         return
     lacking = list(map(str, unmet(environment, tool.manifest.dependencies))) if environment else []
     if not environment and tool.manifest.dependencies:
@@ -117,16 +119,18 @@ def _dependency_problems(context: Context, environment: Environment | None, tool
         cause = f"`{name}` needs {'  '.join(plan.declared)}, which the project does not declare"
     else:
         return
+    yield Problem("dependency", name, cause, _install_advice(project, tool, plan))
+
+
+def _install_advice(project: Project, tool: LocalTool, plan: Plan) -> str:
     manager = manager_of(project)
+    if tool.record and not manager and not plan.todo:
+        return f"`atomic download {tool.name}` declares and installs them, and keeps your edits."
+    if MANIFEST in plan.changes and not project.read(MANIFEST):
+        return f"Start a project: uv init --bare && {shell_line(['uv', 'add', *plan.declared])}"
     steps = [f"Add to the project's dependencies: {'  '.join(plan.declared)}."] if plan.declared else []
-    steps += [note.hint for note in (*plan.todo, *plan.notes) if note.hint] or [f"Run `{manager or 'uv'} sync`."]
-    can_download = tool.record and not manager and not plan.todo
-    fix = (
-        f"`atomic download {name}` declares and installs them, and keeps your edits."
-        if can_download
-        else " ".join(steps)
-    )
-    yield Problem("dependency", name, cause, fix)
+    finish = [note.hint for note in (*plan.todo, *plan.notes) if note.hint]
+    return " ".join([*steps, *(finish or [f"Run `{manager or 'uv'} sync`."])])
 
 
 def _load_problem(project: Project, tool: LocalTool) -> Problem | None:

@@ -1,6 +1,7 @@
 """New tools in real environments: every template, every first-party tool, and `atomic test`."""
 
 import re
+import shlex
 import sqlite3
 import sys
 import zipfile
@@ -125,4 +126,12 @@ def test_doctors_fixes_work(project):
     assert "httpx" in problem["cause"]
     assert "the project lacks httpx" in atomic(project, "test", "orders", "--", "-k", "environment").err
     uv(project, *problem["fix"].partition("run: uv ")[2].split())
+    assert "No problems found." in atomic(project, "doctor", env={"PATH": ""}).out
+
+
+def test_doctors_fix_works_where_there_is_no_project_yet(project):
+    atomic(project, "new", "words", "--no-deps")
+    [problem] = atomic(project, "doctor", "--json", env={"PATH": ""}, code=1).json["problems"]
+    for command in problem["fix"].partition(": ")[2].split(" && "):
+        uv(project, *shlex.split(command)[1:])
     assert "No problems found." in atomic(project, "doctor", env={"PATH": ""}).out
