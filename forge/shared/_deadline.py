@@ -1,4 +1,4 @@
-"""Time for a call that waits on others: one deadline, a pace between requests, and a way off the event loop."""
+"""Time for a call: one deadline, a pace between requests, and a way off the event loop."""
 
 import contextvars
 import threading
@@ -18,8 +18,9 @@ _cancelled: contextvars.ContextVar[threading.Event | None] = contextvars.Context
 class Deadline:
     """The moment by which a whole call must end. Make one at the top of `run()` and pass it down."""
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, hint: str = "Try again, or raise `timeout` in the config.") -> None:
         self.seconds = seconds
+        self._hint = hint
         self._end = time.monotonic() + seconds
         self._cancelled = _cancelled.get() or threading.Event()
 
@@ -38,10 +39,28 @@ class Deadline:
         if not self.allows(seconds) or self._cancelled.wait(seconds):
             raise self.error()
 
+    def wait_for(self, work: Callable[[], Result], *, daemon: bool = True) -> Result:
+        """The result of work that takes no timeout. At the deadline it is left to end by itself, on its own thread."""
+        from concurrent.futures import Future
+
+        done: Future[Result] = Future()
+
+        def attempt() -> None:
+            try:
+                done.set_result(work())
+            except Exception as error:
+                done.set_exception(error)
+
+        seconds = self.remaining()
+        thread = threading.Thread(target=attempt, daemon=daemon)
+        thread.start()
+        thread.join(seconds)
+        if not done.done():
+            raise self.error()
+        return done.result()
+
     def error(self) -> ToolError:
-        return ToolError(
-            "timeout", f"The call could not finish in {self.seconds:g} s. Try again, or raise `timeout` in the config."
-        )
+        return ToolError("timeout", f"The call could not finish in {self.seconds:g} s. {self._hint}")
 
 
 class Pacer:

@@ -1,8 +1,6 @@
 """Which addresses a URL chosen by a model may reach."""
 
 import socket
-import threading
-from concurrent.futures import Future
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from ._base import ToolError
@@ -39,23 +37,11 @@ def resolve(host: str, deadline: Deadline) -> list[str]:
         return [str(ip_address(host))]
     except ValueError:
         pass
-    found: Future[list[str]] = Future()
-
-    def look_up() -> None:
-        try:
-            found.set_result([str(entry[4][0]) for entry in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)])
-        except (OSError, UnicodeError):
-            found.set_result([])
-
-    # The system's resolver takes no timeout.
-    threading.Thread(target=look_up, daemon=True).start()
     try:
-        addresses = found.result(deadline.remaining())
-    except TimeoutError:
-        raise deadline.error() from None
-    if not addresses:
-        raise ToolError("unavailable", f"The host {host} was not found. Check its spelling and the network.")
-    return addresses
+        found = deadline.wait_for(lambda: socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
+    except (OSError, UnicodeError):
+        raise ToolError("unavailable", f"The host {host} was not found. Check its spelling and the network.") from None
+    return [str(entry[4][0]) for entry in found]
 
 
 def resolve_public(host: str, deadline: Deadline) -> list[str]:

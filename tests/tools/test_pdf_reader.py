@@ -45,6 +45,18 @@ def test_columns_are_read_in_order_with_words_joined(read):
     assert "consectetuer adipiscing elit. Ut purus elit" in read("multicolumn.pdf", page_range="1").text
 
 
+def test_one_heavy_page_meets_the_deadline_and_keeps_the_pages_before_it(tmp_path):
+    (tmp_path / "a.pdf").write_bytes(make_pdf("First", "x\n" * 400_000, "Third"))
+    tool = PdfReaderTool(PdfReaderToolConfig(allowed_roots=[tmp_path], max_chars=10**7))
+    first_page = PdfReaderToolInputSchema(source="a.pdf", page_range="1")
+    assert tool.run(first_page).text == "First"
+    tool.config.timeout = 0.25
+    late = tool.run(PdfReaderToolInputSchema(source="a.pdf"))
+    tool.config.timeout = 60
+    assert tool.run(first_page).text == "First"
+    assert (late.error_code, late.text, len(late.pages), late.next_page_range) == ("timeout", "First", 1, "2-3")
+
+
 def test_a_dripping_download_meets_the_deadline(server):
     def drip():
         while not server.stopping.wait(0.05):

@@ -13,6 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from webpage_scraper.tool import reading
 from webpage_scraper.tool import webpage_scraper as module
 
 from forge.shared._loopback import Response, server_fixture  # noqa: F401
@@ -144,3 +145,9 @@ def test_the_readme_example(server, capsys):
     code = pointed_at(readme_block("webpage_scraper"), server.url)
     exec(code.replace("Tool()", "Tool(config)"), {"config": module.WebpageScraperToolConfig(allow_private_hosts=True)})
     assert capsys.readouterr().out == "# json\n"
+
+
+def test_a_slow_step_of_conversion_meets_the_deadline(server, monkeypatch):
+    monkeypatch.setattr(reading, "to_markdown", lambda *_: str(server.stopping.wait(20)))
+    tool = module.WebpageScraperTool(module.WebpageScraperToolConfig(allow_private_hosts=True, timeout=0.5))
+    assert tool.run(tool.input_schema(url=server.route("/", Response("<p>Tea</p>")))).error_code == "timeout"

@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import Field
 
 from ._base import BaseIOSchema, BaseTool, BaseToolConfig, ToolError, ToolOutput
+from ._deadline import in_thread
 from .database import DEFAULT_PATH, Database
 
 Role = Literal["user", "assistant", "system", "tool"]
@@ -113,9 +114,7 @@ class ChatSessionsTool(BaseTool[ChatSessionsToolInputSchema, ChatSessionsToolOut
             return _Output(error="The text holds half of a surrogate pair. Remove it.", error_code="invalid_input")
 
     async def run_async(self, params: ChatSessionsToolInputSchema) -> ChatSessionsToolOutputSchema:
-        import asyncio
-
-        return await asyncio.to_thread(self.run, params)
+        return await in_thread(self.run, params)
 
     def _create(self, connection: sqlite3.Connection, params: _Input) -> _Output:
         session_id = str(uuid.uuid4())

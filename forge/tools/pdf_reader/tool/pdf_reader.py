@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field
@@ -90,18 +91,16 @@ class PdfReaderTool(BaseTool[PdfReaderToolInputSchema, PdfReaderToolOutputSchema
     def run(self, params: PdfReaderToolInputSchema) -> PdfReaderToolOutputSchema:
         deadline = Deadline(self.config.timeout)
         output = PdfReaderToolOutputSchema(source=params.source, text="", pages=[], page_count=0, total_page_count=0)
+        wanted: list[int] = []
         try:
-            with open_document(self._load(params.source.strip(), deadline), params.password, deadline) as document:
-                output.total_page_count = document.page_count
-                if params.include_metadata:
-                    output.metadata = PdfMetadata(**document.metadata())
-                try:
-                    numbers = parse_page_range(params.page_range or "", document.page_count)
-                except ValueError as error:
-                    raise ToolError("invalid_input", str(error)) from None
-                self._read_pages(document, numbers, output)
+            content = self._load(params.source.strip(), deadline)
+            # PDFium cannot be interrupted, and is unloaded at exit, which must therefore wait for it.
+            deadline.wait_for(partial(self._read, content, params, deadline, wanted, output), daemon=False)
         except ToolError as error:
+            output = output.model_copy(deep=True)  # A page that outlasted the deadline may still be added.
             output.error, output.error_code = str(error), error.code
+        output.next_page_range = format_page_range(wanted[len(output.pages) :]) or None
+        output.truncated = output.truncated or output.next_page_range is not None
         output.text = _BETWEEN_PAGES.join(page.text for page in output.pages if page.text)
         output.page_count = len(output.pages)
         return output
@@ -125,26 +124,40 @@ class PdfReaderTool(BaseTool[PdfReaderToolInputSchema, PdfReaderToolOutputSchema
                 raise ToolError("too_large", f"The file is over {limit:,} bytes. Raise `max_size_bytes` in the config.")
             return path.read_bytes()
 
+    def _read(
+        self,
+        content: bytes,
+        params: PdfReaderToolInputSchema,
+        deadline: Deadline,
+        wanted: list[int],
+        output: PdfReaderToolOutputSchema,
+    ) -> None:
+        """Fill in `wanted`, and the output page by page, so that a timeout keeps what was read."""
+        with open_document(content, params.password, deadline) as document:
+            output.total_page_count = document.page_count
+            if params.include_metadata:
+                output.metadata = PdfMetadata(**document.metadata())
+            try:
+                wanted += parse_page_range(params.page_range or "", document.page_count)
+            except ValueError as error:
+                raise ToolError("invalid_input", str(error)) from None
+            self._read_pages(document, wanted, output)
+
     def _read_pages(self, document: Document, numbers: list[int], output: PdfReaderToolOutputSchema) -> None:
-        """Fill in the output page by page, so that a timeout keeps what was read."""
         room = self.config.max_chars
         damaged = []
-        try:
-            for number in numbers:
-                whole = document.page_text(number)
-                text, output.truncated = cut(whole or "", max(room, 0))
-                if output.truncated and room < self.config.max_chars:
-                    break  # The next call can give this page whole.
-                output.pages.append(PdfPage(page_number=number, text=text))
-                if whole is None:
-                    damaged.append(number)
-                if output.truncated:
-                    output.warnings.append(f"Page {number} was cut. Raise `max_chars` in the config to read all of it.")
-                    break
-                room -= len(text) + len(_BETWEEN_PAGES) if text else 0
-        finally:
-            output.next_page_range = format_page_range(numbers[len(output.pages) :]) or None
-            output.truncated = output.truncated or output.next_page_range is not None
+        for number in numbers:
+            whole = document.page_text(number)
+            text, output.truncated = cut(whole or "", max(room, 0))
+            if output.truncated and room < self.config.max_chars:
+                break  # The next call can give this page whole.
+            output.pages.append(PdfPage(page_number=number, text=text))
+            if whole is None:
+                damaged.append(number)
+            if output.truncated:
+                output.warnings.append(f"Page {number} was cut. Raise `max_chars` in the config to read all of it.")
+                break
+            room -= len(text) + len(_BETWEEN_PAGES) if text else 0
         output.warnings += _warnings(output.pages, set(damaged))
         if output.truncated or any(page.text for page in output.pages):
             return

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ConfigDict, Field, SecretStr
 
 from ._base import BaseIOSchema, BaseTool, ToolError, ToolOutput
+from ._deadline import in_thread
 from ._paths import PathConfig, PathPolicy, file_errors
 
 # What programs need in order to start and find their files. None of these holds a key.
@@ -75,11 +76,9 @@ class TerminalTool(BaseTool[TerminalToolInputSchema, TerminalToolOutputSchema]):
 
     async def run_async(self, params: TerminalToolInputSchema) -> TerminalToolOutputSchema:
         """Cancelling the call ends the program."""
-        import asyncio
-
         stop = threading.Event()
         try:
-            return await asyncio.to_thread(self._run_until, params, stop)
+            return await in_thread(self._run_until, params, stop)
         finally:
             stop.set()
 

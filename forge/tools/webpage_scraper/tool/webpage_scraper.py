@@ -1,5 +1,6 @@
 """Fetches a web page and gives its main content as Markdown."""
 
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field, HttpUrl, WithJsonSchema
@@ -92,7 +93,7 @@ class WebpageScraperTool(BaseTool[WebpageScraperToolInputSchema, WebpageScraperT
             reply = self._fetch(url, deadline)
             from .reading import read_reply  # The parsers load with the first page.
 
-            text, facts = read_reply(reply, include_links, deadline)
+            text, facts = deadline.wait_for(partial(read_reply, reply, include_links, deadline))
             if facts.moved_to is None:
                 domain = parse_url(reply.url).netloc.decode()
                 return reply.url, text, WebpageMetadata.model_validate({**vars(facts), "domain": domain})

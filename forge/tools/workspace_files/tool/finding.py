@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ._base import ToolError
+from ._deadline import Deadline
 from ._paths import PathPolicy
 from .patterns import IgnoreRules, Matcher
-from .text import BLOCK, BinaryFile, check_deadline, open_text
+from .text import BLOCK, BinaryFile, open_text
 
 if TYPE_CHECKING:
     from regex import Pattern
@@ -21,7 +22,7 @@ _NOT_SOURCE = {"node_modules", "__pycache__", ".mypy_cache", ".pytest_cache", ".
 class Walk:
     """The files and folders under a folder that match a glob, in order of name. Links to folders are not entered."""
 
-    def __init__(self, policy: PathPolicy, include_ignored: bool, deadline: float) -> None:
+    def __init__(self, policy: PathPolicy, include_ignored: bool, deadline: Deadline) -> None:
         self.policy = policy
         self.include_ignored = include_ignored
         self.deadline = deadline
@@ -42,7 +43,7 @@ class Walk:
                 pending.append(self._children(self._entries_below(entry), inner, rules.inside(entry.name)))
 
     def _entries_below(self, folder: os.DirEntry[str]) -> list[os.DirEntry[str]]:
-        check_deadline(self.deadline)
+        self.deadline.remaining()
         try:
             entries = self.policy.entries(folder.path)
         except ToolError:
@@ -107,7 +108,7 @@ def _refuse_huge_repeats(pattern: str) -> None:
 
 
 def matching_lines(
-    path: str | Path, pattern: "Pattern[str]", encoding: str | None, deadline: float
+    path: str | Path, pattern: "Pattern[str]", encoding: str | None, deadline: Deadline
 ) -> Iterator[tuple[int, str]]:
     """Each line that matches, with its number. Whole blocks are searched, since most lines do not match."""
     by_line = any(sign in pattern.pattern for sign in (r"\A", r"\Z", r"\z", "(?<", "(?!", "(?r"))
@@ -124,7 +125,7 @@ def matching_lines(
             while position < len(block):
                 start = position
                 if not by_line:
-                    hit = pattern.search(block, position, timeout=check_deadline(deadline))
+                    hit = pattern.search(block, position, timeout=deadline.remaining())
                     if hit is None:
                         break
                     start = max(position, block.rfind("\n", position, hit.start()) + 1)
@@ -133,7 +134,7 @@ def matching_lines(
                 number += block.count("\n", position, start)
                 position = block.find("\n", start) + 1 or len(block)
                 line = block[start:position].removesuffix("\n")
-                if hit := pattern.search(line, timeout=check_deadline(deadline)):
+                if hit := pattern.search(line, timeout=deadline.remaining()):
                     yield number, _around(line, hit.start())
                 number += 1
             number += block.count("\n", position)

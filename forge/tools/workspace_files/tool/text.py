@@ -7,12 +7,12 @@ import json
 import os
 import re
 import stat
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
 from ._base import ToolError
+from ._deadline import Deadline
 
 BLOCK = 1 << 18
 Text: TypeAlias = "io.TextIOWrapper[io.BufferedReader]"
@@ -30,14 +30,6 @@ class Excerpt:
     next_offset: int | None = None
 
 
-def check_deadline(deadline: float) -> float:
-    """The seconds that are left."""
-    left = deadline - time.monotonic()
-    if left <= 0:
-        raise TimeoutError
-    return left
-
-
 def check_size(size: int, most: int) -> None:
     if size > most:
         raise ToolError("too_large", f"A file may be {most:,} bytes at most to be written or edited. Split it.")
@@ -52,11 +44,11 @@ def open_text(path: str | Path, encoding: str | None, *, errors: str = "strict",
         raise ToolError("invalid_input", f"{encoding!r} is not an encoding. Try utf-8 or cp1252.") from None
 
 
-def read_lines(file: Text, first: int, last: int | None, skip: int, most: int, deadline: float) -> Excerpt:
+def read_lines(file: Text, first: int, last: int | None, skip: int, most: int, deadline: Deadline) -> Excerpt:
     """Lines `first` to `last`, less `skip` characters, in at most `most` characters. Cuts at a line's end if it can."""
     text, line = "", 1
     while line < first or len(text) < skip:
-        check_deadline(deadline)
+        deadline.remaining()
         block = file.read(BLOCK)
         if not block:
             raise ToolError("invalid_input", f"The file ends by line {line}. Use a smaller start_line or offset.")

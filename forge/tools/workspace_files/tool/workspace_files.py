@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Literal, TypeVar
 from pydantic import Field
 
 from ._base import BaseIOSchema, BaseTool, ToolError, ToolOutput
+from ._deadline import Deadline, in_thread
 from ._paths import PathConfig, PathPolicy, file_errors
 from .finding import Walk, compile_search, matching_lines
 from .patterns import glob_matcher
@@ -127,12 +127,10 @@ class WorkspaceFilesTool(BaseTool[WorkspaceFilesToolInputSchema, WorkspaceFilesT
             return _Output(error=error.message, error_code=error.code)
 
     async def run_async(self, params: WorkspaceFilesToolInputSchema) -> WorkspaceFilesToolOutputSchema:
-        import asyncio
-
-        return await asyncio.to_thread(self.run, params)
+        return await in_thread(self.run, params)
 
     def _perform(self, params: _Input) -> _Output:
-        deadline = time.monotonic() + self.config.timeout
+        deadline = Deadline(self.config.timeout, "Use a narrower path or a simpler pattern.")
         try:
             if params.action in ("write", "replace"):
                 return self._edit(params)
@@ -140,9 +138,7 @@ class WorkspaceFilesTool(BaseTool[WorkspaceFilesToolInputSchema, WorkspaceFilesT
                 return self._read(params, deadline)
             return self._find(params, Walk(self._policy, params.include_ignored, deadline))
         except TimeoutError:
-            raise ToolError(
-                "timeout", f"That took over {self.config.timeout:g} s. Use a narrower path or a simpler pattern."
-            ) from None
+            raise deadline.error() from None
         except UnicodeEncodeError as error:
             sign = error.object[error.start]
             raise ToolError("invalid_input", f"The file's encoding cannot hold {sign!r}. Leave it out.") from None
@@ -153,7 +149,7 @@ class WorkspaceFilesTool(BaseTool[WorkspaceFilesToolInputSchema, WorkspaceFilesT
                 "such as cp1252.",
             ) from None
 
-    def _read(self, params: _Input, deadline: float) -> _Output:
+    def _read(self, params: _Input, deadline: Deadline) -> _Output:
         if params.end_line is not None and params.end_line < params.start_line:
             raise ToolError("invalid_input", "end_line is before start_line. Swap them, or leave end_line out.")
         with open_text(self._policy.readable_file(params.path), params.encoding) as file:
