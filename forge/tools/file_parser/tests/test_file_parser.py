@@ -267,3 +267,44 @@ def test_paths_follow_the_policy():
 )
 def test_bad_input(fields):
     assert call(**fields).error_code == "invalid_input"
+
+
+def as_excel_saves(items, numbers, ending="</sst>"):
+    """One column of references into a table of shared text, in a sheet that declares no size."""
+    space = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    rows = "".join(f'<row><c t="s"><v>{number}</v></c></row>' for number in numbers)
+    with zipfile.ZipFile(workbook()) as draft:
+        parts = {name: draft.read(name) for name in draft.namelist()}
+    parts["xl/worksheets/sheet2.xml"] = f"<worksheet {space}><sheetData>{rows}</sheetData></worksheet>"
+    parts["xl/sharedStrings.xml"] = f"<sst {space}>{''.join(f'<si>{item}</si>' for item in items)}{ending}"
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    listed = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{kind}"/></Types>'
+    parts["[Content_Types].xml"] = parts["[Content_Types].xml"].decode().replace("</Types>", listed)
+    with zipfile.ZipFile("b.xlsx", "w") as final:
+        for name, data in parts.items():
+            final.writestr(name, data)
+    return {"path": "b.xlsx", "sheet": "Data", "header_row": 1}
+
+
+def test_shared_text_is_read_as_excel_shows_it():
+    items = [
+        "<t>name</t>",
+        "<r><t>Bo</t></r><r><rPr><b/></rPr><t>ld</t></r>",
+        "<t>東京</t><rPh><t>トウキョウ</t></rPh>",
+        "<t>a_x005F_x000D_ box005F_1</t>",
+    ]
+    found = call(**as_excel_saves(items, [0, 3, 1, 2, 1])).rows
+    assert [row["name"] for row in found] == ["a_x000D_ box005F_1", "Bold", "東京", "Bold"]
+    assert call(**as_excel_saves(items, [0, 4])).error_code == "invalid_input"
+
+
+def test_a_first_page_needs_only_the_start_of_the_shared_text():
+    book = as_excel_saves([f"<t>item {number}</t>" for number in range(5000)], range(5000), ending="<damaged")
+    assert call(**book, limit=1).rows == [{"item 0": "item 1"}]
+
+
+def test_broken_print_settings_do_not_hide_the_cells():
+    area = b'<definedNames><definedName name="_xlnm.Print_Titles" localSheetId="1">#N/A</definedName></definedNames>'
+    path = workbook(["a", "b"], [1, 2], rewrite=(b"<calcPr", area + b"<calcPr"))
+    assert b"#N/A" in zipfile.Path(path, "xl/workbook.xml").read_bytes()
+    assert call(path=path).rows == [{"a": 1, "b": 2}]

@@ -1,13 +1,13 @@
 """Read data files as pages of rows, guessing no value."""
 
 import threading
-import time
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any
 
 from ._base import BaseTool, ToolError
+from ._deadline import Deadline, in_thread
 from ._paths import PathPolicy, file_errors
 from .cautions import table_warnings
 from .delimited import read_delimited
@@ -88,12 +88,10 @@ class FileParserTool(BaseTool[FileParserToolInputSchema, FileParserToolOutputSch
         return output
 
     async def run_async(self, params: FileParserToolInputSchema) -> FileParserToolOutputSchema:
-        import asyncio
-
-        return await asyncio.to_thread(self.run, params)
+        return await in_thread(self.run, params)
 
     def _read(self, params: FileParserToolInputSchema, output: FileParserToolOutputSchema) -> None:
-        deadline = time.monotonic() + self.config.timeout
+        deadline = Deadline(self.config.timeout, "Use a smaller offset, or split the file.")
         origin = self._origin(params)
         key = (origin, _version(origin), *params.model_dump(exclude={"offset", "limit", "content"}).values())
         with self._lock:

@@ -2,13 +2,13 @@
 
 import io
 import json
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ._base import ToolError
+from ._deadline import Deadline
 
 MAX_LINE = 16_000_000
 
@@ -29,13 +29,12 @@ class Rows:
 class Source:
     """A file, or content given in its place. All reading stops at `deadline`."""
 
-    def __init__(self, origin: Path | bytes, encoding: str | None, deadline: float) -> None:
+    def __init__(self, origin: Path | bytes, encoding: str | None, deadline: Deadline) -> None:
         self.origin, self.encoding, self.deadline = origin, encoding, deadline
         self.size = len(origin) if isinstance(origin, bytes) else origin.stat().st_size
 
     def check_deadline(self) -> None:
-        if time.monotonic() > self.deadline:
-            raise ToolError("timeout", "Reading took too long. Use a smaller offset, or split the file.")
+        self.deadline.remaining()
 
     def read_at(self, position: int, count: int) -> bytes:
         self.check_deadline()

@@ -9,10 +9,10 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-import openpyxl
 from openpyxl.styles.numbers import is_datetime
 
 from ._base import ToolError
+from .lazy_book import open_book
 from .schemas import FileParserToolInputSchema
 from .source import Rows, Source
 from .tables import SAMPLE_ROWS, Line, read_table
@@ -20,7 +20,7 @@ from .tables import SAMPLE_ROWS, Line, read_table
 MAX_SHEET_ROWS = 1_048_576
 MAX_COMPRESSION = 200
 _ZERO_PADDED = re.compile(r"0[0 ()-]*0")
-_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
+_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F]|005F)_")
 
 
 def read_workbook(source: Source, params: FileParserToolInputSchema, most_bytes: int) -> Rows:
@@ -38,18 +38,12 @@ class Workbook:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.formulas = self._load(results=False)
+        self.formulas = open_book(self.source.binary(), results=False)
         self.names: list[str] = [sheet.title for sheet in self.formulas.worksheets]
 
     @cached_property
     def results(self) -> Any:
-        return self._load(results=True)
-
-    def _load(self, results: bool) -> Any:
-        book: Any = openpyxl.load_workbook(self.source.binary(), read_only=True, data_only=results, keep_links=False)
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # Some programs declare too small a size, and the rest would be cut off.
-        return book
+        return open_book(self.source.binary(), results=True)
 
     def choose(self, wanted: str | None) -> str:
         if wanted:
