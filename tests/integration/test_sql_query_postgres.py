@@ -18,6 +18,8 @@ CREATE SCHEMA sales;
 CREATE TABLE sales."Orders" (id int PRIMARY KEY, customer int REFERENCES customers);
 CREATE MATERIALIZED VIEW names AS SELECT name FROM customers;
 CREATE FUNCTION add_order(n int) RETURNS int LANGUAGE sql AS 'INSERT INTO sales."Orders" VALUES (n) RETURNING id';
+CREATE FUNCTION as_myself(statement text) RETURNS text LANGUAGE plpgsql AS
+    'DECLARE answer text; BEGIN RESET ROLE; EXECUTE statement INTO answer; RETURN answer; END';
 """
 STATE = """
 SELECT (SELECT array_agg(c::text) FROM customers c), (SELECT count(*) FROM sales."Orders"),
@@ -130,6 +132,18 @@ def test_nothing_writes_by_default(url, urls, sql):
     result = call(url, sql)
     assert result.error_code == "not_allowed", result
     assert administer(urls["superuser"], STATE) == before
+
+
+def test_names_that_hold_a_refused_one_are_read(url):
+    sql = "WITH posts_stats AS (SELECT 1 AS asset_config) SELECT asset_config AS accounts_status FROM posts_stats"
+    assert call(url, sql).rows == [[1]]
+
+
+def test_the_database_refuses_writes_even_when_a_superuser_gets_its_role_back(urls):
+    assert call(urls["superuser"], "SELECT as_myself('SELECT current_user')").rows == [[urls["superuser"].username]]
+    for sql in ("SELECT add_order(1)", "SELECT set_' || 'config(''transaction_read_only'', ''off'', true)"):
+        result = call(urls["superuser"], f"SELECT as_myself('{sql}')")
+        assert (result.error_code, "transaction" in result.error) == ("not_allowed", True)
 
 
 def test_a_write_that_postgresql_permits_in_a_read_only_transaction_does_not_last(url, urls):

@@ -24,7 +24,7 @@ _KEPT_AS_TEXT = (
 _REPORTS = re.compile(r"(?:\s|--[^\n]*+|(?>/\*.*?\*/))*+(?:explain|show)\b", re.IGNORECASE | re.DOTALL)
 # A session that began as a superuser may always take that role back. These could do so, or run SQL built from text.
 _REGAINS_ROLE = re.compile(
-    r'set_config|query_to_xml|ts_stat|ts_rewrite|crosstab|connectby|xpath_table|dblink|u&"', re.I
+    r'\b(?:set_config|query_to_xml\w*|ts_stat|ts_rewrite|crosstab\d?|connectby|xpath_table|dblink\w*)\b|u&"', re.I
 )
 _CODES = {
     "25006": "not_allowed",  # read_only_sql_transaction

@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
 from ._base import BaseTool, ToolError
+from ._deadline import in_thread
 from .schemas import SqlQueryToolConfig, SqlQueryToolInputSchema, SqlQueryToolOutputSchema
 
 if TYPE_CHECKING:
@@ -31,11 +32,9 @@ class SqlQueryTool(BaseTool[SqlQueryToolInputSchema, SqlQueryToolOutputSchema]):
 
     async def run_async(self, params: SqlQueryToolInputSchema) -> SqlQueryToolOutputSchema:
         """Cancelling the call stops the statement and rolls it back."""
-        import asyncio
-
         done: Future[SqlQueryToolOutputSchema] = Future()
         try:
-            return await asyncio.to_thread(self._run, params, done)
+            return await in_thread(self._run, params, done)
         finally:
             done.cancel()
 

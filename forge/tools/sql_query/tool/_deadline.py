@@ -1,0 +1,1 @@
+../../../shared/_deadline.py
