@@ -103,12 +103,13 @@ class FIASignalsTool(BaseTool[FIASignalsToolInputSchema, FIASignalsToolOutputSch
 
 
 def _data(reply: Reply) -> dict[str, Any]:
+    said = reply.find("error") or reply.find("detail") or reply.find("message")
     if not reply.ok:
         hint = "Check the input. If the route has moved, set `base_url` or `routes`." if reply.status == 404 else None
-        raise reply.error(reply.find("error") or reply.find("detail") or reply.find("message"), hint=hint)
-    if problem := reply.find("error"):
-        raise reply.error(problem, code="unavailable")
+        raise reply.error(said, hint=hint)
+    if reply.find("error") or reply.find("success") is False or reply.find("status") == "error":
+        raise reply.error(said, code="unavailable")
     data = reply.json()
-    if not isinstance(data, dict | list):
+    if data == {} or not isinstance(data, dict | list):
         raise reply.unreadable("it holds no data")
     return data if isinstance(data, dict) else {"items": data}

@@ -59,14 +59,16 @@ class HttpRequestToolConfig(HttpConfig):
     base_url: str | None = Field(default=None, description="The API's address. Requests stay on its origin.")
     allowed_methods: list[Method] = Field(default=["GET", "HEAD"], description="The methods that may be sent.")
     allow_private_hosts: bool = Field(default=False, description="With no `base_url`, allow private addresses.")
-    api_key: str = Field(default="", repr=False, description="A key for `base_url`.")
+    api_key: str = Field(default="", repr=False, exclude=True, description="A key for `base_url`.")
     api_key_env: str | None = Field(default=None, description="The environment variable that holds the key.")
     api_key_header: str = Field(default="Authorization", description="The header that carries the key.")
     api_key_scheme: str | None = Field(
         default=None, description="The word before the key: `Bearer` in Authorization, and none in other headers."
     )
     api_key_param: str | None = Field(default=None, description="Send the key in this query parameter instead.")
-    headers: dict[str, str] = Field(default_factory=dict, repr=False, description="Headers for `base_url`.")
+    headers: dict[str, str] = Field(
+        default_factory=dict, repr=False, exclude=True, description="Headers for `base_url`."
+    )
     max_response_bytes: int = Field(default=10_000_000, ge=1, description="How much of a body is downloaded.")
     max_chars: int = Field(default=100_000, ge=1, description="The length at which `body` is cut.")
 

@@ -47,7 +47,7 @@ class SparqlQueryToolConfig(HttpConfig):
     )
     files: list[Path] = Field(default_factory=list, description="RDF files, in place of the source that it names.")
     endpoint: str | None = Field(default=None, repr=False, description="An endpoint, in place of that source.")
-    api_key: str = Field(default="", repr=False, description="A bearer token for the endpoint.")
+    api_key: str = Field(default="", repr=False, exclude=True, description="A bearer token for the endpoint.")
     api_key_env: str | None = Field(default=None, description="The environment variable that holds the token.")
     max_rows: int = Field(default=200, ge=1, description="The most rows to return.")
     max_chars: int = Field(default=100_000, ge=1, description="The most text to return, over all rows.")
