@@ -191,7 +191,7 @@ class Scenes:
         yield in_forge("search wether", "weather")
         yield in_forge(f"info {first}", "tool/part0.py")
         yield in_forge(f"download {first}", "Downloaded")
-        keys = [(b"", b"Quit"), (b"\r", b"type to filter"), (b"t", b"translate")]
+        keys = [(b"", b"Quit"), (b"\r", b"README"), (b"t", b"ticket")]
         yield (
             "A key in the menu's filter, tools on offer",
             MANY // 10,

@@ -2,6 +2,7 @@
 
 import http.server
 import os
+import select
 import shutil
 import statistics
 import subprocess
@@ -74,10 +75,14 @@ def _run_in_terminal(shop: Workshop, job: Job, project: Path) -> Figure:
     typed = None
     for keys, expected in job.keys:
         if keys:
+            while select.select([ours], [], [], 0.2)[0]:
+                os.read(ours, 65536)
             typed = time.monotonic()
             os.write(ours, keys)
         screen = b""
         while expected not in screen:
+            if not select.select([ours], [], [], 20)[0]:
+                sys.exit(f"the menu never showed {expected!r}: {screen!r}")
             screen += (data := os.read(ours, 65536))
             if b"\x1b[6n" in data:  # Asked where the cursor is, a terminal answers.
                 os.write(ours, b"\x1b[1;1R")

@@ -73,6 +73,7 @@ def test_one_bad_package_stops_the_build(root, forge, files, cause):
 def test_another_site_is_not_overwritten(root):
     write(root / "site", {"index.html": "My blog"})
     assert "not a forge" in refused(root, *BUILD)
+    assert "its own folder" in refused(root, "forge", "build", "forge", "--out", "forge")
 
 
 def test_an_interrupted_build_never_lists_what_is_not_there(root, forge):

@@ -214,7 +214,7 @@ def test_uv_never_gets_to_replace_an_environment(project):
 
 def test_an_install_without_a_network_keeps_the_files(project, tmp_path):
     result = atomic(project, "download", "greeter", "--offline", env={"UV_CACHE_DIR": str(tmp_path / "empty")}, code=3)
-    assert "To finish, run: uv sync --inexact" in result.err
+    assert "uv sync --inexact" in result.err
     assert (project / "greeter/tool/main.py").exists()
 
 

@@ -73,11 +73,13 @@ def test_restore_clears_a_conflict(project, forge):
     assert tree(project / "greeter") == tree(forge / "tools/greeter")
 
 
-def test_undo_refuses_to_overwrite_a_later_edit_and_its_hint_works(project):
-    assert MAIN in refused(project, "undo")
-    (project / MAIN).rename(project / "aside.py")
+def test_undo_refuses_to_overwrite_a_later_edit(project):
+    message = refused(project, "undo")
+    assert MAIN in message
+    assert "atomic remove" in message
+    write(project, {MAIN: GREETER})
     atomic(project, "undo")
-    assert set(tree(project)) == {"atomic.toml", "aside.py"}
+    assert set(tree(project)) == {"atomic.toml"}
     assert not (project / "greeter").exists()
     assert "nothing to undo" in refused(project, "undo")
 
@@ -92,3 +94,16 @@ def test_undo_goes_back_step_by_step_with_dependencies(project, forge):
         atomic(project, "undo")
         assert tree(project) == state
     assert not (project / "lib").exists()
+
+
+def test_undo_does_not_bring_back_half_a_tool_on_a_branch_without_it(project, forge):
+    publish(forge, version="1.1.0")
+    atomic(project, "update")
+    shutil.rmtree(project / "greeter")
+    write(project, {".atomic/greeter.toml": None, ".atomic/greeter.base": None})
+    refused(project, "undo")
+
+
+def test_remove_says_where_the_tool_is_still_imported(project):
+    write(project, {"main.py": "from greeter.tool.main import GreeterTool\n"})
+    assert "main.py still imports `greeter`" in atomic(project, "remove", "greeter").err

@@ -113,7 +113,7 @@ def test_dir_is_remembered(project, forge):
     assert (project / "lib/__init__.py").exists()
 
 
-@pytest.mark.parametrize("folder", ["../outside", "my-tools", ".git", "json"])
+@pytest.mark.parametrize("folder", ["../outside", "my-tools", "~nobody-at-all/x", ".git", "json"])
 def test_a_folder_that_cannot_work_is_refused(project, forge, folder):
     refused(project, "download", "greeter", "--dir", folder)
 
@@ -125,6 +125,7 @@ def test_a_folder_that_cannot_work_is_refused(project, forge, folder):
         ("greeter", {"greeter.py": ""}, "greeter.py"),
         ("greeter", {"requirements.txt": "Greeter==1\n"}, "dependency"),
         ("greeter", {"greeter/__init__.py": "", "greeter/mine.py": ""}, "mine.py"),
+        ("greeter", {"greeter/__init__.py": "", "greeter/api/__init__.py": ""}, "__init__.py"),
         ("greeter", {"greeter/README.md": "Mine"}, "README.md"),
     ],
 )
@@ -141,6 +142,11 @@ def test_an_explicit_package_list_gets_the_line_to_add(project, forge):
     )
     [todo] = download(project, "greeter", code=3)["todo"]
     assert todo["hint"].endswith('"my_app.tools", "my_app.tools.greeter", "my_app.tools.greeter.tool"')
+
+
+def test_a_folder_outside_the_package_gets_a_warning(project, forge):
+    write(project, {"pyproject.toml": PACKAGED, "src/my_app/__init__.py": ""})
+    assert "--dir src/my_app/tools" in download(project, "greeter", "--dir", "tools")["notes"][0]["hint"]
 
 
 def test_the_project_is_found_from_below_and_from_inside_a_tool(project, forge):

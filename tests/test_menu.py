@@ -47,6 +47,14 @@ def test_ctrl_c_leaves_the_terminal_and_the_project_clean(project, depth):
     assert not os.listdir(project)
 
 
+def test_escape_goes_back_from_any_question(project):
+    with terminal(project) as menu:
+        menu.sees(FIRST_SCREEN).press(ESCAPE, ENTER).sees("type to filter").press(ENTER).sees("into").press(ESCAPE)
+        menu.sees(FIRST_SCREEN).choose("Sources").sees("Add a source").press(ESCAPE)
+        assert menu.sees(FIRST_SCREEN).choose("Quit").exit_code() == 0
+    assert not os.listdir(project)
+
+
 def test_ctrl_c_during_the_install_takes_the_download_back(project, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent_index:
         monkeypatch.setenv("UV_DEFAULT_INDEX", f"http://127.0.0.1:{silent_index.getsockname()[1]}")

@@ -386,3 +386,67 @@ def test_branches_that_each_add_a_tool_merge(project, forge):
         commit_all(project)
     git(project, "merge", "one")
     assert [tool["states"] for tool in atomic(project, "status", "--json").json] == [["pristine"], ["pristine"]]
+
+
+def test_a_patch_applies_below_the_repositorys_root(project, forge, tool, tmp_path):
+    git(tmp_path, "init")
+    release(forge, {MAIN: THEIRS})
+    git(project, "apply", stdin=atomic(project, "diff", "--upstream").raw)
+    assert (tool / MAIN).read_text() == THEIRS
+
+
+def test_an_edit_next_to_the_version_line_is_no_conflict(project, forge, tool):
+    edit(tool / "pyproject.toml", "The greeter tool.", "Mine.")
+    release(forge, {})
+    atomic(project, "update")
+    assert (tool / "pyproject.toml").read_text() == manifest("greeter", "1.1.0", description="Mine.")
+
+
+def test_a_deleted_empty_file_does_not_hold_back_another(project, forge):
+    tool = start_with(project, forge, {"tests/__init__.py": ""})
+    shutil.rmtree(tool / "tests")
+    release(forge, {"tool/geo/__init__.py": ""})
+    atomic(project, "update")
+    assert (tool / "tool/geo/__init__.py").exists()
+
+
+def test_a_source_with_other_line_endings_is_no_release_and_changes_no_ending(project, forge, tool):
+    def to_crlf(folder):
+        write(folder, {path: data.replace(b"\n", b"\r\n") for path, data in tree(folder).items()})
+
+    to_crlf(forge)
+    assert status(project)["states"] == ["pristine"]
+    assert atomic(project, "update", "--json").json["files"] == {}
+    to_crlf(release(forge, {MAIN: THEIRS}))
+    atomic(project, "update")
+    assert (tool / MAIN).read_bytes() == THEIRS.encode()
+
+
+def test_a_pin_that_stops_one_tool_does_not_stop_the_others(project, forge, tool):
+    publish(forge, "second")
+    atomic(project, "download", "second")
+    write(project, {"requirements.txt": "idna==2.10\n"})
+    publish(forge, version="1.1.0", dependencies=["idna>=3"])
+    publish(forge, "second", "2.0.0")
+    assert "`greeter` was not updated" in atomic(project, "update", "--no-install", code=3).err
+    assert [tool["version"] for tool in atomic(project, "status", "--json").json] == ["1.0.0", "2.0.0"]
+
+
+def test_syntax_newer_than_ours_is_checked_by_the_projects_python(project, forge, python312):
+    run([python312, "-m", "venv", "--without-pip", ".venv"], project)
+    base = "type X = int\n\n\ndef f():\n    a = 1\n    b = 2\n    c = 3\n"
+    tool = start_with(project, forge, {MAIN: base})
+    write(tool, {MAIN: base + "    global z\n"})
+    release(forge, {MAIN: base.replace("    a = 1", "    z = 0\n    a = 1")})
+    assert "no longer parse" in atomic(project, "update", code=3).err
+
+
+@pytest.mark.integration
+def test_a_formatter_that_only_uvx_ran_is_fetched(project, forge):
+    tool = start_with(project, forge, {MAIN: UNSTYLED})
+    run([sys.executable, "-m", "ruff", "format"], project)
+    edit(tool / MAIN, "Hello", "Howdy")
+    expected = (tool / MAIN).read_text().replace("Goodbye", "Farewell")
+    release(forge, {MAIN: UNSTYLED.replace("Goodbye", "Farewell")})
+    atomic(project, "update", env={"PATH": os.defpath})
+    assert (tool / MAIN).read_text() == expected

@@ -49,6 +49,9 @@ class Environment:
     def has_module(self, name: str) -> bool:
         return any((site / name).is_dir() or (site / f"{name}.py").exists() for site in self.site_packages)
 
+    def runs(self, code: str, stdin: bytes = b"") -> bool:
+        return self.python.exists() and capture([str(self.python), "-I", "-c", code], stdin=stdin).returncode == 0
+
     @cached_property
     def _distributions(self) -> dict[str, Path]:
         folders = (folder for site in self.site_packages for folder in site.glob("*.dist-info"))
@@ -83,7 +86,13 @@ def project_environment(project: Project) -> Environment | None:
         return uv_environment(project)
     in_conda_project = os.environ.get("CONDA_DEFAULT_ENV") != "base"
     active = os.environ.get("VIRTUAL_ENV") or (os.environ.get("CONDA_PREFIX") if in_conda_project else None)
-    return (_existing(Path(active)) if active else None) or uv_environment(project) or _existing(project.root / "venv")
+    folders = [
+        *([Path(active)] if active else []),
+        uv_environment_folder(project),
+        project.root / "venv",
+        project.root / "env",
+    ]
+    return next(filter(None, map(_existing, folders)), None)
 
 
 def runtime_environment(project: Project) -> Environment | None:

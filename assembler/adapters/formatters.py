@@ -47,17 +47,17 @@ class Formatters:
         environment = project_environment(self._project)
         commands = {}
         for name, arguments in _COMMANDS.items():
-            if program := (environment and shutil.which(name, path=environment.scripts)) or shutil.which(name):
+            program = (environment and shutil.which(name, path=environment.scripts)) or shutil.which(name)
+            if not program and self._is_configured(name):
+                # Run by pre-commit, uvx or an editor, so not installed where we can see it.
+                program = uv.tool_program(name, offline=self._offline)
+            if program:
                 commands[name] = [program, *arguments]
-            elif self._is_configured(name):
-                # Run by pre-commit or an editor, so not installed where we can see it.
-                offline = ["--offline"] if self._offline else []
-                commands[name] = [uv.executable(), "tool", "run", "--quiet", *offline, name, *arguments]
         return commands
 
     def _is_configured(self, name: str) -> bool:
         for folder in upward(self._project.root):
-            if (folder / f"{name}.toml").exists() or (folder / f".{name}.toml").exists():
+            if any((folder / sign).exists() for sign in (f"{name}.toml", f".{name}.toml", f".{name}_cache")):
                 return True
             texts = [(folder / file).read_bytes() for file in _CONFIG_FILES if (folder / file).is_file()]
             if any(sign.encode() in text for text in texts for sign in (f"[tool.{name}", f"id: {name}")):

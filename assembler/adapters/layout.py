@@ -13,7 +13,7 @@ _NOT_THE_PACKAGE = {"tests", "test", "docs", "examples", "scripts", "benchmarks"
 
 def package_folder(project: Project) -> str | None:
     """The folder of the package that the project builds, such as `src/app`."""
-    if not _builds_a_package(project):
+    if not builds_a_package(project):
         return None
     tool = table(project.pyproject, "tool")
     name = normalize(str(table(project.pyproject, "project").get("name") or table(tool, "poetry").get("name", "")))
@@ -48,7 +48,15 @@ def left_out_of_wheel(project: Project, packages: list[str]) -> tuple[str, list[
     return "`include` under [tool.setuptools.packages.find]", [f"{packages[0]}*"]
 
 
-def _builds_a_package(project: Project) -> bool:
+def discovers_top_level(project: Project) -> bool:
+    """Whether setuptools guesses what to build from the root's folders, and so is misled by one more."""
+    backend = str(table(project.pyproject, "build-system").get("build-backend", "setuptools"))
+    is_told = table(project.pyproject, "tool", "setuptools").keys() & {"packages", "py-modules", "package-dir"}
+    has_own_say = any((project.root / name).exists() for name in ("src", "setup.py", "setup.cfg"))
+    return builds_a_package(project) and backend.startswith("setuptools") and not is_told and not has_own_say
+
+
+def builds_a_package(project: Project) -> bool:
     tool = table(project.pyproject, "tool")
     switches = (("uv", "package"), ("poetry", "package-mode"), ("pdm", "distribution"))
     said = [table(tool, manager).get(key) for manager, key in switches]

@@ -41,7 +41,7 @@ class Project:
     @classmethod
     def find(cls, named: Path | None = None) -> "Project":
         if named:
-            root = named.expanduser().resolve()
+            root = Path(os.path.expanduser(named)).resolve()
             if root.exists() and not root.is_dir():
                 raise AtomicError(f"{named} is not a folder", hint="Name a folder, or one that is to be made.")
             return cls(root)
@@ -77,6 +77,12 @@ class Project:
                 workspace = Workspace(folder, fields.get("members", []), fields.get("exclude", []))
                 return workspace if folder == self.root or workspace.holds(self.root) else None
         return None
+
+    @property
+    def prefix_in_repository(self) -> str:
+        """What git puts before the project's paths. `git apply` passes over a patch that lacks it."""
+        top = upward(self.root)[-1]
+        return f"{self.root.relative_to(top).as_posix()}/" if top != self.root and (top / ".git").exists() else ""
 
     @property
     def uv_root(self) -> Path:
@@ -155,6 +161,10 @@ def _is_tool(folder: Path, outer: list[Path]) -> bool:
         return False
     if any((project / record_path(folder.name)).exists() for project in outer):
         return True
+    return is_tool_folder(folder)
+
+
+def is_tool_folder(folder: Path) -> bool:
     manifest = read_file(folder / MANIFEST)
     return manifest is not None and b"[tool.atomic" in manifest.data
 

@@ -1,5 +1,6 @@
 """`atomic.toml`, in a project and in the user's settings folder."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,7 +29,7 @@ class SourceSetting(NamedTuple):
 
     @property
     def folder(self) -> Path:
-        return self.relative_to / Path(self.location).expanduser()
+        return self.relative_to / os.path.expanduser(self.location)
 
 
 OFFICIAL = SourceSetting(bundled.OFFICIAL, "folder", str(bundled.FORGE), "", "", "bundled", bundled.FORGE)

@@ -1,5 +1,6 @@
 """What `atomic new` starts from: a bundled template, or any package's folder."""
 
+import os
 from pathlib import Path
 
 from assembler.adapters.bundled import FORGE, TEMPLATES
@@ -22,7 +23,7 @@ _PART = ".part"
 def load_template(name_or_path: str) -> Package:
     if name_or_path.lower() in BUNDLED:
         return _bundled(name_or_path.lower())
-    folder = Path(name_or_path).expanduser()
+    folder = Path(os.path.expanduser(name_or_path))
     if (folder / MANIFEST).is_file():
         return read_package(folder.resolve())
     raise AtomicError(

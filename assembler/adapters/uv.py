@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -11,7 +12,8 @@ from typing import NamedTuple
 from assembler.adapters.disk import replace_file
 from assembler.adapters.environment import Environment, version_of
 from assembler.adapters.home import user_folder
-from assembler.adapters.processes import capture, child_environment
+from assembler.adapters.processes import capture, child_environment, shell_line
+from assembler.model.names import normalize
 from assembler.model.snapshot import File
 
 
@@ -21,9 +23,11 @@ class Failure(NamedTuple):
     @property
     def is_conflict(self) -> bool:
         """The versions cannot be met, however good the network is."""
-        return "No solution found" in self.output and not re.search(
-            "offline|network|cache|index|registry", self.output, re.I
-        )
+        unreachable = "not found in the (cache|package registry)|network (was|connectivity is) disabled|index URL"
+        return "No solution found" in self.output and not re.search(unreachable, " ".join(self.output.split()))
+
+    def names(self, distribution: str) -> bool:
+        return distribution in map(normalize, re.findall(r"\w[\w-]*", self.cause))
 
     @property
     def cause(self) -> str:
@@ -36,6 +40,13 @@ def executable() -> str:
     from uv import find_uv_bin
 
     return find_uv_bin()
+
+
+def as_typed(command: str) -> str:
+    """A command line for the user to run. pipx and `uv tool` keep our copy of uv off the PATH."""
+    if shutil.which("uv"):
+        return command
+    return re.sub(r"(^|&& )uv ", lambda start: f"{start[1]}{shell_line([executable()])} ", command)
 
 
 def run(arguments: Sequence[str], cwd: Path, on_line: Callable[[str], None]) -> Failure | None:
@@ -67,6 +78,13 @@ def find_python(request: str) -> tuple[str, str] | None:
     path = os.fsdecode(capture([executable(), "python", "find", "--no-project", "--system", request]).stdout.strip())
     version = version_of(path) if path else None
     return (path, version) if version else None
+
+
+def tool_program(name: str, *, offline: bool) -> str | None:
+    """The path of a program from the package index, in uv's cache."""
+    command = [executable(), "tool", "run", "--quiet", *(["--offline"] if offline else []), "--from", name, "python"]
+    result = capture([*command, "-I", "-c", f"import shutil; print(shutil.which({name!r}))"])
+    return None if result.returncode else os.fsdecode(result.stdout.strip())
 
 
 def constraints_file(lines: Iterable[str]) -> Path:

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from assembler.adapters.disk import read_file, source_folders
+from assembler.adapters.disk import source_folders
 from assembler.adapters.packing import DiskTree, pack_folder, read_manifest
-from assembler.adapters.project import REQUIREMENTS, upward
+from assembler.adapters.project import REQUIREMENTS, is_tool_folder, upward
 from assembler.adapters.settings import SETTINGS
 from assembler.model.manifest import MANIFEST, Manifest, Package, checked
 from assembler.model.record import STATE
@@ -22,11 +22,6 @@ class Forge(NamedTuple):
 
 def shown_path(path: Path) -> str:
     return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
-
-
-def is_tool_folder(folder: Path) -> bool:
-    manifest = read_file(folder / MANIFEST)
-    return manifest is not None and b"[tool.atomic" in manifest.data
 
 
 def forge_around(start: Path) -> Forge | None:

@@ -58,9 +58,11 @@ def diff_json(changes: dict[str, Change]) -> list[dict[str, str]]:
     ]
 
 
-def show_diff(changes: dict[str, Change]) -> None:
+def show_diff(changes: dict[str, Change], prefix: str = "") -> None:
     in_terminal = is_terminal(sys.stdout)
-    patch = b"".join(patch_of(path, change, with_binary=not in_terminal) for path, change in sorted(changes.items()))
+    patch = b"".join(
+        patch_of(prefix + path, change, with_binary=not in_terminal) for path, change in sorted(changes.items())
+    )
     if not in_terminal:
         typer.echo(patch, nl=False)
         return

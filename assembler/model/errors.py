@@ -10,6 +10,14 @@ class AtomicError(Exception):
         self.hint = hint
 
 
+class UnmetNeed(AtomicError):
+    """The project cannot give one tool the Python or a dependency that it needs."""
+
+    def __init__(self, tool: str, need: str, *, hint: str) -> None:
+        super().__init__(f"`{tool}` needs {need}", hint=hint)
+        self.tool = tool
+
+
 def check_format(found: object, supported: int, what: str, *, hint: str) -> None:
     """Refuse stored data in a format that this version does not know."""
     if type(found) is int and found > supported:

@@ -54,6 +54,8 @@ class Install(NamedTuple):
     lock_file: str | None = None
     constraints: tuple[str, ...] = ()
     new_environment: Path | None = None
+    trial: list[str] | None = None
+    """A dry run that includes the user's other dependencies, to find a conflict with them."""
 
 
 class Plan:

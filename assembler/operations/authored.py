@@ -1,5 +1,6 @@
 """What `check` and `test` share: finding packages, and a Python to run each one on."""
 
+import os
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,7 @@ class Pythons:
 
 
 def _named(context: Context, target: str) -> list[Path]:
-    path = Path(target).expanduser().resolve()
+    path = Path(os.path.expanduser(target)).resolve()
     folder = path.parent if path.name == MANIFEST else path
     if folder.is_dir() and (found := packages_under(folder) or _plain_packages(folder)):
         return found

@@ -34,6 +34,8 @@ def plan_build(context: Context, folder: Path, out: Path, title: str) -> Plan:
     source = FolderSource(folder.name, folder)
     if not folder.is_dir():
         raise AtomicError(f"{folder} is not a folder", hint="Give the folder that holds your packages.")
+    if out == folder:
+        raise AtomicError("a forge cannot be built into its own folder", hint="Give --out another, such as `site`.")
     source.connect()
     wanted = [(listing.name, listing.version) for listing in source.listings()]
     if source.faults:

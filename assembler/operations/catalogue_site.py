@@ -19,7 +19,7 @@ def site_files(title: str, tools: list[Listing]) -> dict[str, bytes]:
     categories = sorted(Counter(tool.category for tool in tools if tool.category).items())
     buttons = "".join(
         f'<button type="button" data-category="{escape(name)}" aria-pressed="false">'
-        f'{escape(name)} <span>{number}</span></button>'
+        f"{escape(name)} <span>{number}</span></button>"
         for name, number in categories
     )
     body = f"""<header>

@@ -4,7 +4,6 @@ A line is ours while a record lists it and the project still has it unchanged. O
 tools' needs change. Every other line is the user's, and is never touched.
 """
 
-import re
 from collections import defaultdict
 
 from packaging.requirements import Requirement
@@ -12,16 +11,16 @@ from packaging.requirements import Requirement
 from assembler.adapters.declarations import CannotDeclare, Declared, parse_requirement
 from assembler.adapters.declarations.detect import declarations_of
 from assembler.adapters.declarations.pyproject import NewProject
-from assembler.adapters.disk import source_folders
 from assembler.adapters.environment import project_environment, uv_environment
 from assembler.adapters.processes import shell_line
-from assembler.model.errors import AtomicError
+from assembler.model.errors import UnmetNeed
 from assembler.model.manifest import Manifest
 from assembler.model.names import requirement_name
 from assembler.model.plan import Mode, Notice, Plan
 from assembler.model.record import Record
 from assembler.model.requirements import Need, applies, lines_for, python_floor, python_range
 from assembler.operations.context import Context
+from assembler.operations.importers import importers
 from assembler.operations.install import InstallPlanner
 from assembler.operations.interpreter import choose_interpreter
 from assembler.operations.inventory import current_manifest
@@ -92,8 +91,9 @@ class DependencyPlanner:
         for line in self._applying(need) if applies(need.requirement, self._interpreter.version) else ():
             if not line.admits(need.requirement.specifier):
                 [wanted] = lines_for([need], None)
-                raise AtomicError(
-                    f"`{need.tool}` needs {wanted}, but {line.where} has {line.requirement}",
+                raise UnmetNeed(
+                    need.tool,
+                    f"{wanted}, but {line.where} has {line.requirement}",
                     hint=f"Loosen that pin, or use --no-deps to take the files and see to {need.name} yourself.",
                 )
 
@@ -106,19 +106,11 @@ class DependencyPlanner:
 
     def _still_imported(self, names: set[str]) -> set[str]:
         """Those of `names` that some code in the project imports. Their lines become the user's."""
-        modules = {name: self._modules_of(name) for name in names}
-        importers: dict[str, str] = {}
-        for folder, files in source_folders(self._project.root) if names else ():
-            for path in (folder + name for name in files if name.endswith((".py", ".ipynb"))):
-                source = (file.data if (file := self._plan.read(path)) else b"").decode(errors="replace")
-                for name in names - importers.keys():
-                    choices = "|".join(modules[name])
-                    if re.search(rf"\b(from\s+|import\s+([\w. ]+,\s*)*|import_module\(.)({choices})\b", source):
-                        importers[name] = path
+        found = importers(self._project, self._plan, {name: self._modules_of(name) for name in names})
         self._plan.notes += [
-            Notice(f"{name} stays declared, because {path} imports it") for name, path in importers.items()
+            Notice(f"{name} stays declared, because {path} imports it") for name, path in found.items()
         ]
-        return set(importers)
+        return set(found)
 
     def _modules_of(self, name: str) -> set[str]:
         installed = self._environment.modules_of(name) if self._environment else set()

@@ -7,6 +7,7 @@ from assembler.model.plan import Mode, Notice, Plan, ToolResult
 from assembler.model.record import Record
 from assembler.operations.context import Context
 from assembler.operations.draft import Draft
+from assembler.operations.importers import importers
 from assembler.operations.inventory import current_manifest, is_gone, missing_tool_error, moved_to, require_record
 
 
@@ -44,6 +45,9 @@ def plan_remove(context: Context, names: list[str], *, mode: Mode = Mode.INSTALL
         if left := [path for path in paths if path not in draft.plan.changes]:
             more = f" and {len(left) - 1} more" if len(left) > 1 else ""
             draft.plan.notes.append(Notice(f"what is not the package's stays: {left[0]}{more}"))
+    modules = {record.name: [draft.placement.module_of(record.path)] for record in records}
+    for name, path in importers(project, draft.plan, modules).items():
+        draft.plan.notes.append(Notice(f"{path} still imports `{name}`", "`atomic undo` brings the tool back."))
     return draft.finish(mode)
 
 

@@ -9,7 +9,7 @@ from assembler.adapters.local_git import ignored_paths
 from assembler.adapters.packing import join
 from assembler.model import archive
 from assembler.model.errors import AtomicError
-from assembler.model.manifest import Manifest, Package
+from assembler.model.manifest import MANIFEST, Manifest, Package
 from assembler.model.names import Request
 from assembler.model.plan import Mode, Notice, Plan, ToolResult
 from assembler.model.record import STATE, Record, base_path, record_path
@@ -142,9 +142,10 @@ class Draft:
                 hint=f"Take that one out first, with `atomic remove {record.name}`.",
             )
         if not SpecifierSet(request.versions or "").contains(record.version, prereleases=True):
+            together = f"{package.manifest.name} " if package.manifest.name in self.project.records else ""
             raise AtomicError(
                 f"`{package.manifest.name}` needs {wanted}, and the project has {record.version}",
-                hint=f"`atomic update '{record.name}@{request.versions}'` moves it there and keeps your edits.",
+                hint=f"`atomic update {together}'{record.name}@{request.versions}'` moves it, with your edits.",
             )
 
     def _refuse_occupied(self, folder: str, files: Snapshot) -> None:
@@ -153,7 +154,8 @@ class Draft:
         mine = self.project.read_tool(folder, files)
         differing = [path for path, file in mine.items() if plain(file.data) != plain(files[path].data)]
         modules = [path.name for path in (self.project.root / folder).glob("*.py") if path.name not in files]
-        if taken := differing or modules:
+        # Files that match are adopted only as a copy of this very tool: an empty `__init__.py` matches anybody's.
+        if taken := differing or modules or ([] if MANIFEST in mine else list(mine)):
             raise AtomicError(
                 f"{folder} already exists, and holds your own {taken[0]}",
                 hint="Choose another place with --dir, or use --force, which saves what it overwrites.",

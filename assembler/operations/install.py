@@ -11,7 +11,7 @@ from assembler.adapters.declarations.pyproject import NewProject, ProjectTable
 from assembler.adapters.environment import Environment, manager_of, pinned_python, uv_environment_folder
 from assembler.adapters.processes import shell_line
 from assembler.model.errors import AtomicError
-from assembler.model.names import normalize
+from assembler.model.names import normalize, requirement_name
 from assembler.model.plan import Change, Install, Notice, Plan
 from assembler.model.requirements import Need, applies, lines_for, marker_text
 from assembler.operations.context import Context
@@ -97,13 +97,24 @@ class InstallPlanner:
             if pin.specifier
         )
         by_hand = shell_line(["uv", "pip", "install", *lines])
-        if self._environment:
-            commands = [["pip", "install", "--python", str(self._environment.python), *lines]]
-            return Install(commands if lines else [], by_hand, constraints=pins)
-        folder = uv_environment_folder(self._project)
+        if not lines:
+            return Install([], by_hand)
+        environment, folder = self._environment, uv_environment_folder(self._project)
+        target = ["pip", "install", "--python", str(environment.python if environment else folder)]
+        wanted = [line for line in user_lines if not line.is_constraint and not line.requirement.url]
+        # Naming what the user has installed makes uv keep their packages working with what it changes.
+        present = [line.name for line in wanted if environment and line.name in environment.installed]
+        others = [str(line.requirement) for line in wanted if line.name not in present]
+        trial = [*target, "--dry-run", "--no-build", *lines, *present, *others] if others else None
+        install = Install([[*target, *lines, *present]], by_hand, constraints=pins, trial=trial)
+        if environment:
+            return install
+        if others:
+            self._plan.notes.append(Notice(f"the new {folder.name} gets the tools' dependencies, and not yet your own"))
         create = ["venv", "--no-project", "--python", self._interpreter.request, str(folder)]
-        commands = [create, ["pip", "install", "--python", str(folder), *lines]]
-        return Install(commands if lines else [], f"uv venv && {by_hand}", constraints=pins, new_environment=folder)
+        return install._replace(
+            commands=[create, *install.commands], by_hand=f"uv venv && {by_hand}", new_environment=folder
+        )
 
     def _obstacle(self, *, syncs: bool) -> str | None:
         """Why uv would delete the environment and make another."""
@@ -122,18 +133,18 @@ class InstallPlanner:
         return None
 
     def _leave_to_user(self, reason: str, command: str, *, is_urgent: bool) -> None:
-        (self._plan.todo if is_urgent else self._plan.notes).append(Notice(reason, f"To finish, run: {command}"))
+        (self._plan.todo if is_urgent else self._plan.notes).append(Notice(reason, _to_finish(command)))
 
 
 def run_install(context: Context, plan: Plan, install: Install) -> None:
     """Run uv after the files are written. Ctrl-C, or versions that cannot be met, take the whole command back."""
     try:
         with _lock_file_journalled(context, install.lock_file if plan.changes else None):
-            failure = _run_commands(context, install)
+            failure = _run_commands(context, plan, install)
     except KeyboardInterrupt:
         _take_back(context, plan, install)
         raise
-    if failure and failure.is_conflict and plan.declared:
+    if failure and failure.is_conflict and plan.changes:
         _take_back(context, plan, install)
         raise AtomicError(
             f"the dependencies conflict with the project's, so nothing was changed: {failure.cause}",
@@ -141,7 +152,7 @@ def run_install(context: Context, plan: Plan, install: Install) -> None:
         )
     if failure:
         plan.install = None
-        plan.todo.append(Notice(f"uv could not finish: {failure.cause}", f"To finish, run: {install.by_hand}"))
+        plan.todo.append(Notice(f"uv could not finish: {failure.cause}", _to_finish(install.by_hand)))
 
 
 @contextmanager
@@ -161,12 +172,25 @@ def _take_back(context: Context, plan: Plan, install: Install) -> None:
         shutil.rmtree(install.new_environment, ignore_errors=True)
 
 
-def _run_commands(context: Context, install: Install) -> uv.Failure | None:
+def _run_commands(context: Context, plan: Plan, install: Install) -> uv.Failure | None:
     offline = ["--offline"] if context.offline else []
+    constraints = ["--constraint", uv.constraints_file(install.constraints).as_uri()] if install.constraints else []
     with context.progress.task("Running uv") as report:
+
+        def run(command: list[str]) -> uv.Failure | None:
+            return uv.run(
+                [*command, *(constraints if command[0] == "pip" else []), *offline], context.project.root, report
+            )
+
         for command in install.commands:
-            constrains = install.constraints and command[0] == "pip"
-            constraints = ["--constraint", uv.constraints_file(install.constraints).as_uri()] if constrains else []
-            if failure := uv.run([*command, *constraints, *offline], context.project.root, report):
+            trial = run(install.trial) if install.trial and command[0] == "pip" else None
+            # The user's lines may fail for reasons of their own, such as a private index.
+            if trial and trial.is_conflict and any(map(trial.names, map(requirement_name, plan.declared))):
+                return trial
+            if failure := run(command):
                 return failure
     return None
+
+
+def _to_finish(command: str) -> str:
+    return f"To finish, run: {uv.as_typed(command)}"

@@ -10,7 +10,7 @@ from packaging.specifiers import SpecifierSet
 from assembler.adapters import uv
 from assembler.adapters.environment import Environment, pinned_python
 from assembler.adapters.project import Project
-from assembler.model.errors import AtomicError
+from assembler.model.errors import UnmetNeed
 from assembler.model.manifest import Manifest
 from assembler.model.requirements import admits_python, python_floor, python_range, range_text
 
@@ -29,8 +29,9 @@ def choose_interpreter(
     for tool in tools:
         wanted &= python_range(tool.requires_python)
         if wanted.is_unsatisfiable():
-            raise AtomicError(
-                f"`{tool.name}` needs Python {tool.requires_python}, and the project has {range_text(project_range)}",
+            raise UnmetNeed(
+                tool.name,
+                f"Python {tool.requires_python}, and the project has {range_text(project_range)}",
                 hint="Allow that version of Python in the project first.",
             )
     own = Interpreter(sys.executable, platform.python_version())
@@ -48,8 +49,9 @@ def choose_interpreter(
         versions = python_range(tool.requires_python)
         if interpreter.version and not admits_python(versions, interpreter.version):
             newer = f"3.{python_floor(versions)}"
-            raise AtomicError(
-                f"`{tool.name}` needs Python {tool.requires_python}, and the project's is {interpreter.version}",
+            raise UnmetNeed(
+                tool.name,
+                f"Python {tool.requires_python}, and the project's is {interpreter.version}",
                 hint=f"Give the project such a Python, for example with `uv python pin {newer}` and `uv venv`.",
             )
     return interpreter

@@ -1,9 +1,11 @@
 """The three-way merge of one tool: its base, the user's files, and upstream's new ones."""
 
 import json
+import re
 import tomllib
 from collections import Counter
 
+from assembler.adapters.environment import Environment
 from assembler.adapters.formatters import Formatters
 from assembler.adapters.local_git import Merged, merge_file
 from assembler.model.formatting import is_python, looks_reformatted, only_reformatted, parses
@@ -16,7 +18,8 @@ _RENAME_LIKENESS = 0.5
 
 
 class ToolMerge:
-    def __init__(self, formatters: Formatters, folder: str, label: str) -> None:
+    def __init__(self, formatters: Formatters, environment: Environment | None, folder: str, label: str) -> None:
+        self._environment = environment
         self._formatters, self._folder, self._label = formatters, folder, label
         self.target: dict[str, File | None] = {}
         """What each path of the tool must become. None deletes, and a path that is absent stays as it is."""
@@ -65,8 +68,6 @@ class ToolMerge:
                 )
 
     def _content(self, path: str, base: File, mine: File, theirs: File) -> bytes:
-        if mine.data == base.data:
-            return theirs.data
         old, own, new = plain(base.data), plain(mine.data), plain(theirs.data)
         if new in (old, own):
             return mine.data
@@ -79,7 +80,7 @@ class ToolMerge:
         if not (merged and merged.is_clean) and is_python(path) and only_reformatted(old, own):
             self.discarded[path] = mine
             return saved_like(mine.data, new)
-        if fault := _fault(path, merged, own, new):
+        if fault := self._fault(path, merged, own, new):
             self._put_beside(path, theirs, fault)
         elif merged:
             if not merged.is_clean:
@@ -89,6 +90,8 @@ class ToolMerge:
         return mine.data
 
     def _merge_text(self, path: str, old: bytes, own: bytes, new: bytes) -> Merged | None:
+        if path == MANIFEST:
+            old, own = _with_new_version(old, own, new)
         merged = None if looks_reformatted(old, own) else merge_file(own, old, new, self._label)
         if merged and merged.is_clean:
             return merged
@@ -104,27 +107,37 @@ class ToolMerge:
             )
         )
 
+    def _fault(self, path: str, merged: Merged | None, own: bytes, new: bytes) -> str | None:
+        """Why a merge's result must not be written."""
+        if not merged:
+            return "was changed by both you and upstream, and merging it needs git"
+        if not merged.is_clean:
+            return "was changed in one place by both you and upstream" if path.rpartition("/")[2] == MANIFEST else None
+        if not self._is_valid(path, merged.data) and self._is_valid(path, own) and self._is_valid(path, new):
+            return "would no longer parse with both your changes and upstream's"
+        return None
 
-def _fault(path: str, merged: Merged | None, own: bytes, new: bytes) -> str | None:
-    """Why a merge's result must not be written."""
-    if not merged:
-        return "was changed by both you and upstream, and merging it needs git"
-    if not merged.is_clean:
-        return "was changed in one place by both you and upstream" if path.rpartition("/")[2] == MANIFEST else None
-    if not _is_valid(path, merged.data) and _is_valid(path, own) and _is_valid(path, new):
-        return "would no longer parse with both your changes and upstream's"
-    return None
+    def _is_valid(self, path: str, data: bytes) -> bool:
+        try:
+            if path.endswith(".toml"):
+                tomllib.loads(data.decode())
+            elif path.endswith(".json"):
+                json.loads(data)
+        except (ValueError, RecursionError):
+            return False
+        if not is_python(path) or parses(data):
+            return True
+        # The project's Python may know syntax that ours does not.
+        check = "import sys; compile(sys.stdin.buffer.read(), 'merged', 'exec')"
+        return self._environment is not None and self._environment.runs(check, data)
 
 
-def _is_valid(path: str, data: bytes) -> bool:
-    try:
-        if path.endswith(".toml"):
-            tomllib.loads(data.decode())
-        elif path.endswith(".json"):
-            json.loads(data)
-    except (ValueError, RecursionError):
-        return False
-    return not is_python(path) or parses(data)
+def _with_new_version(old: bytes, own: bytes, new: bytes) -> tuple[bytes, bytes]:
+    """Every release changes this line, which git would take for a conflict with any edit next to it."""
+    before, mine, after = (re.search(rb"(?m)^version *=.*", text) for text in (old, own, new))
+    if not (before and mine and after and before[0] == mine[0]):
+        return old, own
+    return old[: before.start()] + after[0] + old[before.end() :], own[: mine.start()] + after[0] + own[mine.end() :]
 
 
 def _renames(base: Snapshot, mine: Snapshot, new: Snapshot) -> dict[str, str]:
@@ -134,7 +147,8 @@ def _renames(base: Snapshot, mine: Snapshot, new: Snapshot) -> dict[str, str]:
         {path: _lines(file) for path, file in new.items() if path not in base and path not in mine} if gone else {}
     )
     # A file that the user left alone is deleted and added with the same result, so only the others are compared.
-    touched = [path for path in gone if mine.get(path) != base[path]]
+    # An empty one that they deleted, such as an `__init__.py`, says nothing about any other empty file.
+    touched = [path for path in gone if mine.get(path) != base[path] and (path in mine or gone[path])]
     pairs = [(_likeness(old, gone[old], path, lines), old, path) for old in touched for path, lines in arrived.items()]
     renames: dict[str, str] = {}
     for likeness, old, path in sorted(pairs, reverse=True):

@@ -1,5 +1,6 @@
 """Where a tool goes in a project, and what it is called from there."""
 
+import json
 import os
 import sys
 from functools import cached_property
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from assembler.adapters.environment import Environment, project_environment
-from assembler.adapters.layout import left_out_of_wheel, package_folder
+from assembler.adapters.layout import builds_a_package, discovers_top_level, left_out_of_wheel, package_folder
 from assembler.adapters.packing import join
 from assembler.adapters.project import PYPROJECT, Project
 from assembler.adapters.settings import SETTINGS
@@ -17,6 +18,9 @@ from assembler.model.manifest import Manifest, entry_of
 from assembler.model.names import is_module_name, requirement_name
 from assembler.model.plan import Notice, Plan
 from assembler.model.snapshot import File, Snapshot, parents, path_fault
+
+_UNDISCOVERED = "tools"
+"""A top-level folder that setuptools never takes for the project's package."""
 
 
 class Placement:
@@ -33,11 +37,11 @@ class Placement:
         if self._chosen is not None:
             # Like any path on a command line it starts at the current folder, unless that is outside the project.
             start = Path.cwd() if Path.cwd().is_relative_to(project.root) else project.root
-            return self._checked(start / Path(self._chosen.replace("\\", "/")).expanduser())
+            return self._checked(start / os.path.expanduser(self._chosen.replace("\\", "/")))
         if (remembered := project.settings.tools_dir) is not None:
             return self._checked(project.root / remembered.replace("\\", "/"))
         if not self._package:
-            return ""
+            return _UNDISCOVERED if discovers_top_level(project) else ""
         beside_module = (project.root / self._package / "tools.py").exists()
         return f"{self._package}/{'forge_tools' if beside_module else 'tools'}"
 
@@ -69,6 +73,8 @@ class Placement:
         self._exclude_from_workspace(plan, place)
         if self._package and folder.startswith(f"{self._package}/"):
             self._check_wheel(plan, folder, files)
+        elif builds_a_package(self._project):
+            self._check_outside_package(plan, folder)
         if self.is_chosen and self.parent != self._project.settings.tools_dir:
             self._remember(plan)
 
@@ -173,6 +179,24 @@ class Placement:
             key, entries = missing
             quoted = ", ".join(f'"{entry}"' for entry in entries)
             plan.todo.append(Notice(f"your wheel would leave out {folder}", f"In {PYPROJECT}, add to {key}: {quoted}"))
+
+    def _check_outside_package(self, plan: Plan, folder: str) -> None:
+        top, is_guessed = folder.partition("/")[0], discovers_top_level(self._project)
+        better = f"{self._package}/tools" if self._package else _UNDISCOVERED
+        if is_guessed and top != _UNDISCOVERED:
+            raise AtomicError(
+                f"setuptools would take {top}/ for the project's package, which would break its build",
+                hint=f"Use `--dir {better}`.",
+            )
+        modules = sorted(path.stem for path in self._project.root.glob("*.py") if path.stem != "conftest")
+        message = f"your wheel and its scripts may not see {top}/, which is outside the project's package"
+        if is_guessed and modules and not self._package:
+            lines = f'py-modules = {json.dumps(modules)} and packages.find.include = ["{top}*"]'
+            notices, hint = plan.todo, f"In {PYPROJECT}, add under [tool.setuptools]: {lines}"
+        else:
+            notices, hint = plan.notes, f"If they need the tool, use `--dir {better}`." if self._package else ""
+        if Notice(message, hint) not in notices:
+            notices.append(Notice(message, hint))
 
     def _remember(self, plan: Plan) -> None:
         def set_folder(document: Any) -> None:

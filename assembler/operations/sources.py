@@ -28,7 +28,7 @@ def plan_add_source(
     if setting.kind == "folder" or (setting.kind == "git" and setting.folder.is_dir()):
         # A relative path keeps working in a teammate's clone.
         folder = Path(os.path.normpath(setting.folder))
-        is_portable = not is_global and not Path(location).expanduser().is_absolute()
+        is_portable = not is_global and not os.path.isabs(os.path.expanduser(location))
         setting = setting._replace(location=context.project.relative(folder) if is_portable else folder.as_posix())
     existing = settings.sources.get(setting.name)
     if existing and existing[:5] != setting[:5]:

@@ -89,12 +89,18 @@ def _local_status(project: Project, formatters: Formatters, record: Record) -> T
 
 
 def _with_upstream(context: Context, record: Record, found: ToolStatus) -> ToolStatus:
+    notices, available = [], ""
     try:
         stale = context.catalog.source(record.source).stale
-        available = available_version(context, record)
     except AtomicError as error:
-        stale, available = error, ""
-    notices = (Notice(f"could not look upstream: {stale}", stale.hint),) if stale else ()
+        stale = error
+    else:
+        try:
+            available = available_version(context, record)
+        except AtomicError as error:
+            notices.append(Notice(error.message, error.hint))
+    if stale:
+        notices.append(Notice(f"could not look upstream: {stale}", stale.hint))
     return found._replace(
         states=[*found.states, *(["outdated"] if available else [])],
         available=available,

@@ -5,21 +5,22 @@ from typing import NamedTuple
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from assembler.adapters.environment import project_environment
 from assembler.adapters.formatters import Formatters
 from assembler.adapters.parallel import in_parallel
-from assembler.model.errors import AtomicError
+from assembler.model.errors import AtomicError, UnmetNeed
 from assembler.model.manifest import Package
 from assembler.model.names import Request
 from assembler.model.plan import Mode, Notice, Plan, ToolResult
 from assembler.model.record import Record
-from assembler.model.snapshot import BESIDE_SUFFIX, Snapshot, digest
+from assembler.model.snapshot import BESIDE_SUFFIX, Snapshot
 from assembler.operations.catalog import Choice
 from assembler.operations.context import Context
 from assembler.operations.draft import Draft
 from assembler.operations.inventory import current_manifest, missing_tool_error, require_record
 from assembler.operations.merge import ToolMerge
 from assembler.operations.status import conflicts_of
-from assembler.operations.upstream import is_known, newest, republished_error
+from assembler.operations.upstream import is_known, is_unchanged, newest, republished_error
 
 _PARALLEL_MERGES = 4
 
@@ -35,24 +36,34 @@ def plan_update(
     context: Context, names: list[str], *, mode: Mode = Mode.INSTALL, accept_republished: bool = False
 ) -> Plan:
     """With no names, every tool that can be updated is, and the others are reported."""
-    return _Update(context, is_named=bool(names), accept_republished=accept_republished).plan(names, mode)
+    held_back: dict[str, AtomicError] = {}
+    while True:
+        try:
+            return _Update(context, bool(names), accept_republished, held_back).plan(names, mode)
+        except UnmetNeed as error:
+            if names or error.tool in held_back or error.tool not in context.project.records:
+                raise
+            held_back[error.tool] = error
 
 
 class _Update:
-    def __init__(self, context: Context, *, is_named: bool, accept_republished: bool) -> None:
+    def __init__(
+        self, context: Context, is_named: bool, accept_republished: bool, held_back: dict[str, AtomicError]
+    ) -> None:
         self._context, self._project = context, context.project
         self._is_named, self._accept_republished = is_named, accept_republished
         self._draft = Draft(context, "update")
-        self._skipped: list[tuple[str, AtomicError]] = []
+        self._skipped = dict(held_back)
 
     def plan(self, names: list[str], mode: Mode) -> Plan:
         draft = self._draft
         jobs = self._jobs(self._choices(list(map(Request.parse, names or self._project.records))))
         formatters = Formatters(self._project, offline=self._context.offline)
+        environment = project_environment(self._project)
 
         def merge(job: _Job) -> ToolMerge:
             label = f"upstream {job.package.manifest.version}"
-            return ToolMerge(formatters, job.record.path, label).run(job.base, job.mine, job.package.files)
+            return ToolMerge(formatters, environment, job.record.path, label).run(job.base, job.mine, job.package.files)
 
         for job, merged in zip(jobs, in_parallel(merge, jobs, _PARALLEL_MERGES), strict=True):
             folder = job.record.path
@@ -65,8 +76,10 @@ class _Update:
             draft.add_required(job.package)
         self._check_dependents({job.record.name for job in jobs})
         if self._skipped and not draft.plan.tools:
-            raise self._skipped[0][1]
-        draft.plan.todo += [Notice(f"`{name}` was not updated: {error}", error.hint) for name, error in self._skipped]
+            raise next(iter(self._skipped.values()))
+        draft.plan.todo += [
+            Notice(f"`{name}` was not updated: {error}", error.hint) for name, error in self._skipped.items()
+        ]
         draft.plan.tools.sort()
         draft.plan.summary = "" if draft.plan.tools else "There are no downloaded tools to update."
         return draft.finish(mode)
@@ -76,7 +89,7 @@ class _Update:
         for request in requests:
             record = require_record(self._project, request.name)
             try:
-                if choice := self._choice(record, request):
+                if record.name not in self._skipped and (choice := self._choice(record, request)):
                     choices[record] = choice
             except AtomicError as error:
                 self._skip(record, error)
@@ -111,7 +124,7 @@ class _Update:
         jobs = []
         for record, package in zip(choices, self._context.catalog.fetch(list(choices.values())), strict=True):
             try:
-                if digest(package.files) == record.hash:
+                if is_unchanged(self._context, record, package):
                     self._unchanged(record)
                 else:
                     jobs.append(self._job(record, package))
@@ -149,7 +162,7 @@ class _Update:
     def _skip(self, record: Record, error: AtomicError) -> None:
         if self._is_named:
             raise error
-        self._skipped.append((record.name, error))
+        self._skipped[record.name] = error
 
     def _check_dependents(self, updated: set[str]) -> None:
         records = self._draft.records
@@ -159,5 +172,6 @@ class _Update:
                 if version and not SpecifierSet(need.versions or "").contains(version, prereleases=True):
                     raise AtomicError(
                         f"`{record.name}` needs `{need.name}` {need.versions}, and the update would bring {version}",
-                        hint=f"Update both, or hold it back with `atomic update '{need.name}@{need.versions}'`.",
+                        hint=f"Try both together, with `atomic update {record.name} {need.name}`, or hold it back with "
+                        f"`atomic update '{need.name}@{need.versions}'`.",
                     )

@@ -2,9 +2,12 @@
 
 from packaging.version import Version
 
+from assembler.adapters.disk import HAS_EXECUTABLE_BIT
 from assembler.model.errors import AtomicError
+from assembler.model.manifest import Package
 from assembler.model.record import Record
-from assembler.model.snapshot import digest
+from assembler.model.snapshot import Snapshot, digest
+from assembler.model.text import plain
 from assembler.operations.catalog import Choice
 from assembler.operations.context import Context
 
@@ -24,6 +27,19 @@ def is_known(context: Context, record: Record, choice: Choice) -> bool:
     return bool(revision) and (revision, choice.version) == (record.revision, record.version)
 
 
+def is_unchanged(context: Context, record: Record, package: Package) -> bool:
+    """A folder source that was checked out on Windows has other line endings and no executable bits."""
+
+    def essence(files: Snapshot) -> dict[str, tuple[bytes, bool]]:
+        return {path: (plain(file.data), HAS_EXECUTABLE_BIT and file.executable) for path, file in files.items()}
+
+    if digest(package.files) == record.hash:
+        return True
+    return package.manifest.version == record.version and essence(package.files) == essence(
+        context.project.base(record)
+    )
+
+
 def available_version(context: Context, record: Record) -> str:
     """The version that an update would bring, or nothing."""
     choice = newest(context, record, record.pin)
@@ -32,7 +48,7 @@ def available_version(context: Context, record: Record) -> str:
     if is_known(context, record, choice):
         return ""
     [package] = context.catalog.fetch([choice])
-    if digest(package.files) == record.hash:
+    if is_unchanged(context, record, package):
         return ""
     if context.catalog.source(record.source).versions_are_fixed:
         raise republished_error(record)

@@ -152,11 +152,16 @@ def _environment(project: Project) -> Environment:
     if not environment or not environment.version:
         raise AtomicError(
             "the project has no Python environment to run tools in",
-            hint="Activate yours, or make one with `uv sync`.",
+            hint="Activate yours. For a downloaded tool, `atomic download NAME` makes one and installs what it needs.",
         )
     if tuple(map(int, environment.version.split(".")[:2])) < OLDEST_PYTHON:
         raise AtomicError(
             f"the project's Python is {environment.version}, and this command needs 3.11",
             hint="Give the project a newer one, for example with `uv python pin 3.11` and `uv sync`.",
+        )
+    if not environment.has_module("pydantic") and not environment.runs("import pydantic"):
+        raise AtomicError(
+            f"the tools' dependencies are not installed in {environment.folder}",
+            hint="`atomic doctor` gives the command that installs them.",
         )
     return environment

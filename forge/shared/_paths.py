@@ -1,16 +1,19 @@
 """Where a path that a model chose may lead.
 
 It stays under the allowed roots, links resolved. It never reaches `.git`, `.env` files, `.atomic` or `atomic.toml`,
-and never writes into a Python environment or a tool's source. Open the path that the policy returns, not the one given.
+and never writes into a Python environment or a tool's source, or over the name of an installed module. Open the path that
+the policy returns, not the one given.
 """
 
 import os
 import re
 import stat
+import sys
 import sysconfig
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.machinery import PathFinder
 from pathlib import Path, PurePath, PureWindowsPath
 
 from pydantic import Field
@@ -23,6 +26,7 @@ _PROTECTED = re.compile(r"\.git|\.atomic|atomic\.toml|\.envrc|\.env([-._~ ].*)?|
 _ENV_TEMPLATES = {".env.example", ".env.sample", ".env.template"}
 _ENVIRONMENT_NAMES = {"site-packages", "dist-packages", "pyvenv.cfg", "conda-meta"}
 _ENVIRONMENT_FOLDERS = {"bin", "scripts", "lib", "lib64", "include"}
+_TRIED_IMPORTS = {"atomic_agents", "sitecustomize", "usercustomize"}
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE)
 
 
@@ -92,6 +96,8 @@ class PathPolicy:
                 raise ToolError("not_allowed", f"{str(path)!r} is in a tool's own source. Write somewhere else.")
             if os.path.lexists(real):
                 _require_ordinary_file(real, path)
+            elif module := self._module_hidden_by(real):
+                raise ToolError("not_allowed", f"{str(path)!r} would run in place of `{module}`. Use another name.")
         return real
 
     def folder(self, path: str | Path) -> Path:
@@ -129,6 +135,21 @@ class PathPolicy:
             if any(_same_place(folder, root) for root in self.roots):
                 return real.parts[len(folder.parts) - 1 :]
         return None
+
+    def _module_hidden_by(self, real: Path) -> str | None:
+        """A new `json.py` beside the program is imported in place of the real one, without anyone running it."""
+        name, _, suffix = _fold(real.name).partition(".")
+        folder = real.parent
+        if name == "__init__":
+            name, folder = _fold(folder.name), folder.parent
+        if not f".{suffix}".endswith((".py", ".pyw", ".pyc", ".pyd", ".so")) or not name.isidentifier():
+            return None
+        if not any(_same_place(folder, Path(os.path.realpath(place))) for place in (*sys.path, *self.roots)):
+            return None
+        if name in sys.stdlib_module_names or name in _TRIED_IMPORTS:
+            return name
+        installed = PathFinder.find_spec(name, [place for place in sys.path if Path(os.path.realpath(place)) != folder])
+        return name if installed and installed.origin else None
 
     def _in_environment(self, real: Path) -> bool:
         if any(_fold(name) in _ENVIRONMENT_NAMES for name in real.parts):

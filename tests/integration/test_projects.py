@@ -82,11 +82,47 @@ def test_an_index_from_the_environment_is_not_written_down(project, forge, tmp_p
     assert (project / "pyproject.toml").read_text() == HEAD + 'dependencies = [\n    "idna",\n]\n'
 
 
-def test_a_conflict_that_only_the_resolver_sees_changes_nothing(project, forge):
+@pytest.mark.parametrize("has_environment", [False, True])
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": HEAD.replace("app", "network-cache-index") + 'dependencies = ["requests==2.25.1"]\n'},
+        {"requirements.txt": "requests==2.25.1\n"},
+    ],
+    ids=["pyproject", "requirements"],
+)
+def test_a_conflict_that_only_the_resolver_sees_changes_nothing(project, forge, files, has_environment):
     publish(forge, dependencies=["idna>=3.4"])
-    write(project, {"pyproject.toml": HEAD + 'dependencies = ["requests==2.25.1"]\n'})
+    write(project, files)
+    if has_environment:
+        uv(project, "venv", "--python", sys.executable)
+        uv(project, "pip", "install", "requests==2.25.1")
     assert "requests" in refused(project, "download", "greeter")
-    assert not (project / ".venv").exists()
+    assert version_in(project / ".venv", "idna") == "2.10" if has_environment else not (project / ".venv").exists()
+
+
+def test_a_requirement_of_the_users_that_no_index_has_is_no_obstacle(project, forge, tmp_path):
+    publish(forge, dependencies=["idna"])
+    write(project, {"requirements.txt": "six==0.0.0.1\n"})
+    atomic(project, "download", "greeter")
+    assert version_in(project / ".venv", "idna")
+
+
+def test_a_single_module_project_keeps_building_and_the_hint_works(project, forge, tmp_path):
+    build = '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n'
+    write(
+        project, {"pyproject.toml": f'{HEAD}scripts.bot = "bot:main"\n{build}', "bot.py": "def main(): print('up')\n"}
+    )
+    assert "--dir tools" in refused(project, "download", "greeter", "--dir", ".")
+    publish(forge, dependencies=["idna"])
+    result = atomic(project, "download", "greeter", "--json", code=3).json
+    script = python_of(project / ".venv").with_name("bot")
+    assert run([script], tmp_path).out == "up\n"
+    lines = result["todo"][0]["hint"].partition("]: ")[2].replace(" and ", "\n")
+    write(project, {"pyproject.toml": (project / "pyproject.toml").read_text() + f"[tool.setuptools]\n{lines}\n"})
+    write(project, {"bot.py": f"{result['tools'][0]['import_line']}\ndef main(): print(GreeterTool().hello('you'))\n"})
+    uv(project, "sync")
+    assert run([script], tmp_path).out == "Hello, you\n"
 
 
 def test_a_plain_project_installs_into_the_active_environment(project, forge, tmp_path):

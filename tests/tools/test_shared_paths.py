@@ -167,3 +167,11 @@ def test_no_mix_of_steps_leaves_the_root(policy, root):
         assert not {".git", ".env"} & set(Path(os.path.realpath(real)).relative_to(root).parts)
 
     check()
+
+
+def test_a_new_file_cannot_take_the_place_of_an_installed_module(tmp_path):
+    policy = PathPolicy([tmp_path])
+    for name in ("json.py", "JSON.py", "pydantic/__init__.py", "pytest.cpython-311.so", "atomic_agents.py"):
+        assert refusal(policy.writable_file, name) == "not_allowed"
+    for name in ("report.py", "json.txt", "app/json.py", "app/__init__.py"):
+        assert policy.writable_file(name).name == Path(name).name

@@ -55,11 +55,12 @@ def diff(
     """
     from assembler.operations.diff import my_edits, upstream_changes
 
-    found = (upstream_changes if upstream else my_edits)(options.open_context(project, offline=offline), names or [])
+    context = options.open_context(project, offline=offline)
+    found = (upstream_changes if upstream else my_edits)(context, names or [])
     if as_json:
         say_json(changes.diff_json(found))
     elif found:
-        changes.show_diff(found)
+        changes.show_diff(found, context.project.prefix_in_repository)
     else:
         say("An update would change no file." if upstream else "There are no edits.", err=True)
 

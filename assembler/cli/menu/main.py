@@ -30,10 +30,14 @@ ENTRIES = {
 
 def run_menu() -> None:
     say((f"Atomic Forge {__version__}", "bold"), (f"  {open_context(None).project.root}", "dim"))
-    while entry := prompts.select("What would you like to do?", ENTRIES):
-        module, _, function = entry.partition(":")
+    while True:
         try:
+            module, _, function = prompts.select("What would you like to do?", ENTRIES).partition(":")
+            if not module:
+                return
             getattr(import_module(f"assembler.cli.menu.{module}"), function)(open_context(None))
+        except prompts.Back:
+            continue
         except (AtomicError, OSError) as error:
             show_error(as_atomic_error(error))
         say()

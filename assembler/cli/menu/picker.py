@@ -20,7 +20,7 @@ Outcome = Literal["take", "read", "back"]
 _HELP = "type to filter · ↑↓ move · space tick · → README · enter {verb} · esc back"
 _MOST_ROWS = 24
 _OTHER_LINES = 7
-_ESCAPE_SECONDS = 0.05
+ESCAPE_SECONDS = 0.05
 
 
 class Picker:
@@ -48,7 +48,7 @@ class Picker:
         self._application: Application[Outcome] = Application(
             Layout(HSplit([listing, summary])), key_bindings=self._keys(), erase_when_done=True
         )
-        self._application.ttimeoutlen = _ESCAPE_SECONDS
+        self._application.ttimeoutlen = ESCAPE_SECONDS
         return self._application.run()
 
     @property

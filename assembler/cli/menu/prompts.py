@@ -1,13 +1,14 @@
 """The menu's small questions. Ctrl-C in any of them leaves the menu."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import questionary
+from prompt_toolkit.key_binding import KeyBindings, merge_key_bindings
 
 from assembler.cli import listings
 from assembler.cli.menu import reader
-from assembler.cli.menu.picker import Picker
+from assembler.cli.menu.picker import ESCAPE_SECONDS, Picker
 from assembler.cli.output import one_line
 from assembler.cli.plans import carry_out, show_plan
 from assembler.model.plan import Plan
@@ -17,18 +18,29 @@ from assembler.operations.discover import Row
 Answer = TypeVar("Answer")
 
 
+class Back(Exception):
+    """The user pressed Esc."""
+
+
+def ask(question: questionary.Question) -> Any:
+    application, keys = question.application, KeyBindings()
+    keys.add("escape", eager=True)(lambda event: event.app.exit(exception=Back))
+    application.key_bindings = merge_key_bindings([application.key_bindings or KeyBindings(), keys])
+    application.ttimeoutlen = ESCAPE_SECONDS
+    return question.unsafe_ask()
+
+
 def select(question: str, choices: Mapping[str, Answer]) -> Answer:
     labels = {one_line(label): label for label in choices}
-    answer = questionary.select(question, list(labels), instruction=" ", erase_when_done=True).unsafe_ask()
-    return choices[labels[answer]]
+    return choices[labels[ask(questionary.select(question, list(labels), instruction=" ", erase_when_done=True))]]
 
 
 def confirm(question: str, *, default: bool = True) -> bool:
-    return bool(questionary.confirm(one_line(question), default=default).unsafe_ask())
+    return bool(ask(questionary.confirm(one_line(question), default=default)))
 
 
 def text(question: str, default: str = "") -> str:
-    return str(questionary.text(one_line(question), default=default).unsafe_ask()).strip()
+    return str(ask(questionary.text(one_line(question), default=default))).strip()
 
 
 def pick_tools(context: Context, rows: list[Row], verb: str) -> list[Row]:

@@ -11,7 +11,7 @@ from assembler.model.manifest import MANIFEST, Manifest, entry_of
 from assembler.model.snapshot import Snapshot, parents
 
 # Each is the lower half of a library, which decides its version.
-_COMPANIONS = {"pydantic_core": "pydantic", "httpcore": "httpx"}
+_COMPANIONS = {"pydantic_core": "pydantic"}
 _CATCHES_A_MISSING_MODULE = {"ImportError", "ModuleNotFoundError"}
 
 
