@@ -1,8 +1,8 @@
 """Where a path that a model chose may lead.
 
 It stays under the allowed roots, links resolved. It never reaches `.git`, `.env` files, `.atomic` or `atomic.toml`,
-and never writes into a Python environment or a tool's source, or over the name of an installed module. Open the path that
-the policy returns, not the one given.
+and never writes into a Python environment or a tool's source, or over the name of an installed module. Open the path
+that the policy returns, not the one given.
 """
 
 import os
