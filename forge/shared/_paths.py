@@ -144,7 +144,8 @@ class PathPolicy:
             name, folder = _fold(folder.name), folder.parent
         if not f".{suffix}".endswith((".py", ".pyw", ".pyc", ".pyd", ".so")) or not name.isidentifier():
             return None
-        if not any(_same_place(folder, Path(os.path.realpath(place))) for place in (*sys.path, *self.roots)):
+        importable = [*self.roots, *(Path(os.path.realpath(place)) for place in sys.path)]
+        if not any(_same_place(folder, place) for place in importable):
             return None
         if name in sys.stdlib_module_names or name in _TRIED_IMPORTS:
             return name
