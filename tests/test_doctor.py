@@ -8,7 +8,7 @@ import pytest
 
 from tests.harness import atomic, edit, git, manifest, publish, tree, use_source, write
 
-PROJECT = '[project]\nname = "app"\nversion = "1"\ndependencies = ["pydantic", "httpx"]\n'
+PROJECT = '[project]\nname = "app"\nversion = "1"\ndependencies = ["pydantic", "httpcore", "httpx"]\n'
 
 
 def problems(project, *arguments, path=None, **variables):
@@ -37,7 +37,7 @@ def test_a_sound_project(project, words):
     ("needs", "expected"),
     [
         ("absent>=1", "needs absent>=1, which the environment lacks Add to the project's dependencies: absent>=1."),
-        ("httpx<0.1", "needs httpx<0.1, which the environment lacks To finish, run: uv pip install"),
+        ("httpx<0.1", "needs httpx<0.1, which the environment lacks To finish, run: "),
         ("pytest", "needs pytest, which the project does not declare"),
     ],
 )

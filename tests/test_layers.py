@@ -28,7 +28,7 @@ def test_imports_point_one_way(layer):
         assert not [
             name for name in imports_of(file) if f"{name}.".startswith(tuple(f"{top}." for top in forbidden))
         ], file
-        assert "print(" not in file.read_text("utf-8").replace("fingerprint(", ""), file
+        assert "print" not in {node.id for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Name)}
 
 
 @pytest.mark.parametrize("command", [["list"], ["search", "math"], ["download", "calculator", "--no-deps"]])

@@ -1,6 +1,5 @@
 """Where a tool goes in a project, and what it is called from there."""
 
-import json
 import os
 import sys
 from functools import cached_property
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from assembler.adapters.environment import Environment, project_environment
-from assembler.adapters.layout import builds_a_package, discovers_top_level, left_out_of_wheel, package_folder
+from assembler.adapters.layout import builds_a_package, discovers_top_level, package_folder
 from assembler.adapters.packing import join
 from assembler.adapters.project import PYPROJECT, Project
 from assembler.adapters.settings import SETTINGS
@@ -18,9 +17,7 @@ from assembler.model.manifest import Manifest, entry_of
 from assembler.model.names import is_module_name, requirement_name
 from assembler.model.plan import Notice, Plan
 from assembler.model.snapshot import File, Snapshot, parents, path_fault
-
-_UNDISCOVERED = "tools"
-"""A top-level folder that setuptools never takes for the project's package."""
+from assembler.operations.project_build import UNDISCOVERED, check_outside_package, check_wheel, exclude_from_workspace
 
 
 class Placement:
@@ -41,17 +38,13 @@ class Placement:
         if (remembered := project.settings.tools_dir) is not None:
             return self._checked(project.root / remembered.replace("\\", "/"))
         if not self._package:
-            return _UNDISCOVERED if discovers_top_level(project) else ""
+            return UNDISCOVERED if discovers_top_level(project) else ""
         beside_module = (project.root / self._package / "tools.py").exists()
         return f"{self._package}/{'forge_tools' if beside_module else 'tools'}"
 
     def module_of(self, folder: str) -> str:
         """The dotted name that imports `folder`."""
         return folder.removeprefix(self._import_root(folder)).lstrip("/").replace("/", ".")
-
-    def import_root(self, folder: str) -> Path:
-        """The folder that must be on `sys.path` for `module_of(folder)` to import."""
-        return self._project.root / self._import_root(folder)
 
     def import_line(self, folder: str, manifest: Manifest, files: Snapshot) -> str:
         module, _, name = entry_of(manifest, files).partition(":")
@@ -70,11 +63,11 @@ class Placement:
         place = self._project.root / folder
         if place.resolve() != place:
             plan.notes.append(Notice(f"{folder} is behind a link, and its files go to {place.resolve()}"))
-        self._exclude_from_workspace(plan, place)
+        exclude_from_workspace(self._project, plan, place)
         if self._package and folder.startswith(f"{self._package}/"):
-            self._check_wheel(plan, folder, files)
+            check_wheel(self._project, plan, self._package, folder, files, self.module_of)
         elif builds_a_package(self._project):
-            self._check_outside_package(plan, folder)
+            check_outside_package(self._project, plan, self._package, folder)
         if self.is_chosen and self.parent != self._project.settings.tools_dir:
             self._remember(plan)
 
@@ -155,48 +148,6 @@ class Placement:
         if name in self._declared | needed or (self._environment and self._environment.has_module(name)):
             return f"the dependency `{name}`"
         return None
-
-    def _exclude_from_workspace(self, plan: Plan, place: Path) -> None:
-        workspace = self._project.workspace
-        if not workspace or not workspace.holds(place):
-            return
-        path, entry = self._project.relative(workspace.root / PYPROJECT), place.relative_to(workspace.root).as_posix()
-
-        def exclude(document: Any) -> None:
-            document["tool"]["uv"]["workspace"].setdefault("exclude", []).append(entry)
-
-        if edit_toml(plan, path, exclude):
-            plan.notes.append(Notice(f"{entry} is excluded from the uv workspace, which would take it for a member"))
-        else:
-            hint = f'Add "{entry}" to `exclude` under [tool.uv.workspace] in {path}.'
-            plan.todo.append(Notice(f"the uv workspace would take {entry} for a member", hint))
-
-    def _check_wheel(self, plan: Plan, folder: str, files: Snapshot) -> None:
-        inside = {join(folder, path.rpartition("/")[0]) for path in files if path.endswith(".py")}
-        above = [place for place in parents(folder) if len(place) > len(self._package or "")]
-        places = sorted(place for place in {*above, folder, *inside} if not f"{place}/".startswith(f"{folder}/tests/"))
-        if missing := left_out_of_wheel(self._project, [self.module_of(place) for place in places]):
-            key, entries = missing
-            quoted = ", ".join(f'"{entry}"' for entry in entries)
-            plan.todo.append(Notice(f"your wheel would leave out {folder}", f"In {PYPROJECT}, add to {key}: {quoted}"))
-
-    def _check_outside_package(self, plan: Plan, folder: str) -> None:
-        top, is_guessed = folder.partition("/")[0], discovers_top_level(self._project)
-        better = f"{self._package}/tools" if self._package else _UNDISCOVERED
-        if is_guessed and top != _UNDISCOVERED:
-            raise AtomicError(
-                f"setuptools would take {top}/ for the project's package, which would break its build",
-                hint=f"Use `--dir {better}`.",
-            )
-        modules = sorted(path.stem for path in self._project.root.glob("*.py") if path.stem != "conftest")
-        message = f"your wheel and its scripts may not see {top}/, which is outside the project's package"
-        if is_guessed and modules and not self._package:
-            lines = f'py-modules = {json.dumps(modules)} and packages.find.include = ["{top}*"]'
-            notices, hint = plan.todo, f"In {PYPROJECT}, add under [tool.setuptools]: {lines}"
-        else:
-            notices, hint = plan.notes, f"If they need the tool, use `--dir {better}`." if self._package else ""
-        if Notice(message, hint) not in notices:
-            notices.append(Notice(message, hint))
 
     def _remember(self, plan: Plan) -> None:
         def set_folder(document: Any) -> None:

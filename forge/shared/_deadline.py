@@ -48,7 +48,7 @@ class Deadline:
         def attempt() -> None:
             try:
                 done.set_result(work())
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001, RUF100 - the waiting thread raises it
                 done.set_exception(error)
 
         seconds = self.remaining()

@@ -124,8 +124,8 @@ def test_doctors_fixes_work(project):
     write(project, {".env": "ORDERS_API_KEY=hush\nORDERS_BASE_URL=http://127.0.0.1:9\n"})
     [problem] = atomic(project, "doctor", "--json", env={"PATH": ""}, code=1).json["problems"]
     assert "httpx" in problem["cause"]
-    assert "the project lacks httpx" in atomic(project, "test", "orders", "--", "-k", "environment").err
-    uv(project, *problem["fix"].partition("run: uv ")[2].split())
+    assert "the project lacks httpcore, httpx" in atomic(project, "test", "orders", "--", "-k", "environment").err
+    run(shlex.split(problem["fix"].partition("run: ")[2]), project)
     assert "No problems found." in atomic(project, "doctor", env={"PATH": ""}).out
 
 
