@@ -25,6 +25,10 @@ BUNDLED = [
     *("calculator", "datetime", "webpage", "pdf", "searxng", "tavily", "bocha"),
     *("wikipedia", "arxiv", "hackernews", "weather", "youtube-transcript", "fia"),
 ]
+LIBRARIES = (
+    "import gc; gc.disable(); import typer, urllib3, urllib.request, filelock, packaging.specifiers, tomllib; "
+    "gc.freeze(); print('imported')"
+)
 Check = Callable[[Path, str], bool]
 Row = tuple[str, Job, str, Job]
 
@@ -102,6 +106,9 @@ class Scenes:
                 ours = Job([atomic, "download", *names[:count]], client, downloaded(count))
                 theirs = self.jsrepo_job(["add", *names[:count], "--yes"], downloaded(count), route=route)
                 yield f"`download` {count}, {where}", ours, "jsrepo", theirs
+        floor = Job([atomic.with_stem("python"), "-c", LIBRARIES], self.empty, shows("imported"))
+        theirs = self.jsrepo_job(["add", *names, "--yes"], downloaded(FEW))
+        yield "Floor: importing the libraries of an HTTP download", floor, "jsrepo, 13 from loopback", theirs
         ours = Job([atomic, "search", "translate", "invoice"], self.client(MANY), shows("invoice_translate", 100))
         yield (
             "`search` in 10,000",
@@ -186,7 +193,7 @@ class Scenes:
         yield in_project("list --installed", lambda count: shows("1.0.0", count))
         yield in_project(f"restore {first}", lambda count: shows("Restored"))
         yield in_project(f"remove {first}", lambda count: shows("Removed"))
-        yield in_project("doctor", lambda count: shows(""))
+        yield in_project("doctor", lambda count: shows("No problems"))
         yield in_forge("list", first)
         yield in_forge("search wether", "weather")
         yield in_forge(f"info {first}", "tool/part0.py")
