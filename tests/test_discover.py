@@ -59,6 +59,14 @@ def test_info_shows_readme_dependencies_keys_and_files(project):
     assert "tool/calculator.py" in refused(project, "info", "calculator", "--file", "nothing.py")
 
 
+def test_info_says_where_a_tool_is_installed(project):
+    assert atomic(project, "info", "datetime", "--json").json["installed"] is None
+    atomic(project, "download", "datetime", "--no-deps")
+    atomic(project, "new", "mine", "--no-deps")
+    assert "1.0.0 in datetime_tool" in atomic(project, "info", "datetime").out
+    assert "0.1.0 in mine" in atomic(project, "info", "mine").out
+
+
 def test_an_unknown_name_suggests_the_nearest(project):
     assert "Did you mean `calculator`" in refused(project, "download", "calculater")
     assert not os.listdir(project)

@@ -108,6 +108,12 @@ def test_eight_downloads_at_once_are_all_recorded(project, forge):
     assert (project / "pyproject.toml").read_text().count("needed-by-") == 8
 
 
+def test_the_same_first_download_from_eight_processes_succeeds_in_each(project):
+    with ThreadPoolExecutor(8) as pool:
+        results = list(pool.map(lambda _: atomic(project, "download", "calculator", "--no-install"), range(8)))
+    assert sum("Downloaded" in result.out for result in results) == 1
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

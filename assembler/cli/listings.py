@@ -38,7 +38,7 @@ def details_json(details: "Details", *, with_source: bool) -> dict[str, Any]:
         "versions": details.versions,
         "env": [key._asdict() | {"set": key.name not in details.unset_keys} for key in manifest.env],
         "examples": [example._asdict() for example in manifest.examples],
-        "installed": details.record and {"version": details.record.version, "path": details.record.path},
+        "installed": details.installed and details.installed._asdict(),
         "files": [
             {"path": path, "size": len(file.data)}
             | ({"text": file.data.decode(errors="replace")} if with_source else {})
@@ -54,14 +54,14 @@ def show_details(details: "Details") -> None:
 
 
 def details_text(details: "Details") -> str:
-    manifest, record = details.manifest, details.record
+    manifest, installed = details.manifest, details.installed
     keys = [
         f"{key.name} ({'not set' if key.name in details.unset_keys else 'set'}{'' if key.required else ', optional'})"
         for key in manifest.env
     ]
     facts = {
         "Versions": ", ".join(details.versions) if len(details.versions) > 1 else "",
-        "Installed": f"{record.version} in {record.path}" if record else "no",
+        "Installed": f"{installed.version} in {installed.path}" if installed else "no",
         "Aliases": ", ".join(manifest.aliases),
         "Category": manifest.category,
         "Tags": ", ".join(manifest.tags),

@@ -8,6 +8,7 @@ from pathlib import Path
 from assembler.adapters.disk import replace_file
 from assembler.adapters.project import Project
 from assembler.adapters.writer import JOURNAL, Writer
+from assembler.model.errors import AtomicError
 from assembler.model.plan import Notice, Plan
 from assembler.model.snapshot import File
 from assembler.operations.catalog import Catalog
@@ -46,7 +47,8 @@ class Context:
         plan = None
         if not self.writer.has_state:
             # Taking the lock makes `.atomic/`, which a command that fails or is cancelled must not leave behind.
-            plan = make_plan()
+            plan = self._plan_unlocked(make_plan)
+        if plan:
             approve(plan)
             if not plan.changes and not plan.install:
                 return _publish(plan)
@@ -63,6 +65,15 @@ class Context:
                 run_install(self, plan, plan.install)
         self.project.forget()
         return _publish(plan)
+
+    def _plan_unlocked(self, make_plan: Callable[[], Plan]) -> Plan | None:
+        """None if it failed while another command was writing, which may have been the cause."""
+        try:
+            return make_plan()
+        except AtomicError:
+            if self.writer.has_state:
+                return None
+            raise
 
     def _locked(self) -> AbstractContextManager[None]:
         return self.writer.locked(lambda: self.progress.tell(Notice("waiting for another atomic command to finish")))

@@ -8,10 +8,14 @@ from assembler.adapters.sources.folder import shared_folder_of
 from assembler.model.errors import AtomicError
 from assembler.model.manifest import Manifest, readme_of
 from assembler.model.names import Request
-from assembler.model.record import Record
 from assembler.model.snapshot import Snapshot
 from assembler.operations.context import Context
 from assembler.operations.inventory import LOCAL_SOURCE, find_own_tool, find_record
+
+
+class Installed(NamedTuple):
+    version: str
+    path: str
 
 
 class Details(NamedTuple):
@@ -19,7 +23,7 @@ class Details(NamedTuple):
     manifest: Manifest
     files: Snapshot
     versions: list[str]
-    record: Record | None
+    installed: Installed | None
     unset_keys: list[str]
 
     @property
@@ -39,10 +43,12 @@ def details(context: Context, name: str) -> Details:
         if not own or request.source not in (None, LOCAL_SOURCE):
             raise
         source, manifest, versions = LOCAL_SOURCE, own.manifest, [own.manifest.version]
+        installed: Installed | None = Installed(manifest.version, own.path)
         shared = shared_folder_of(own.path.rpartition("/")[0])
         files = pack_folder(DiskTree(project.root), own.path, f"`{manifest.name}`", manifest.shared, shared)
     else:
         [(source, manifest, files, _)] = catalog.fetch([catalog.choose(listing, request.versions)])
         versions = catalog.source(source).versions(manifest.name)
+        installed = Installed(record.version, record.path) if record and record.source == source else None
     unset = [variable.name for variable in manifest.env if not is_variable_set(project, variable.name)]
-    return Details(source, manifest, files, versions, record if record and record.source == source else None, unset)
+    return Details(source, manifest, files, versions, installed, unset)

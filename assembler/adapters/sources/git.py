@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -153,7 +154,10 @@ class _Repository:
             raise self._failure(f"fatal: no answer in {_TIMEOUT_SECONDS} seconds") from None
         finally:
             if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+                if sys.platform == "win32":
+                    process.kill()
+                else:
+                    os.killpg(process.pid, signal.SIGKILL)
         if process.returncode:
             raise self._failure(errors.decode(errors="replace"))
         return output
