@@ -42,11 +42,11 @@ def executable() -> str:
     return find_uv_bin()
 
 
-def as_typed(command: str) -> str:
-    """A command line for the user to run. pipx and `uv tool` keep our copy of uv off the PATH."""
-    if shutil.which("uv"):
-        return command
-    return re.sub(r"(^|&& )uv ", lambda start: f"{start[1]}{shell_line([executable()])} ", command)
+def finishing_hint(command: str) -> str:
+    # pipx and `uv tool` keep our copy of uv off the PATH.
+    if not shutil.which("uv"):
+        command = re.sub(r"(^|&& )uv ", lambda start: f"{start[1]}{shell_line([executable()])} ", command)
+    return f"To finish, run: {command}"
 
 
 def run(arguments: Sequence[str], cwd: Path, on_line: Callable[[str], None]) -> Failure | None:

@@ -21,7 +21,7 @@ from assembler.model.record import Record
 from assembler.model.requirements import Need, applies, lines_for, python_floor, python_range
 from assembler.operations.context import Context
 from assembler.operations.importers import importers
-from assembler.operations.install import InstallPlanner
+from assembler.operations.install_plan import InstallPlanner
 from assembler.operations.interpreter import choose_interpreter
 from assembler.operations.inventory import current_manifest
 
@@ -69,7 +69,13 @@ class DependencyPlanner:
             line for name in lines.keys() - imported for line in self._ours.get(name, []) if line not in lines[name]
         ]
         installer = InstallPlanner(self._context, self._plan, self._declarations, self._environment, self._interpreter)
-        if (add or drop) and not self._edit(add, sorted(drop), own_needs):
+        try:
+            if add or drop:
+                self._edit(add, sorted(drop), own_needs)
+        except CannotDeclare as reason:
+            # The user was told when these needs first came, and their own edit may be somewhere that we cannot read.
+            if drop or self._has_new_needs() or (ensure_environment and installer.lacks(own_needs)):
+                self._plan.todo.append(_by_hand(reason, add, sorted(drop)))
             return self._records
         user_lines = [declared for name in self._theirs for declared in self._theirs[name]]
         # Where the user's own line stands in for a URL, nobody has consented to that URL.
@@ -116,21 +122,13 @@ class DependencyPlanner:
         installed = self._environment.modules_of(name) if self._environment else set()
         return installed or {name, name.removeprefix("python_"), name.removeprefix("py")}
 
-    def _edit(self, add: list[str], drop: list[str], needs: list[Need]) -> bool:
+    def _edit(self, add: list[str], drop: list[str], needs: list[Need]) -> None:
         plan, declarations = self._plan, self._declarations
         if isinstance(declarations, NewProject):
             version = self._interpreter.version or f"3.{max(need.python_floor for need in needs)}"
             declarations.python_floor = ".".join(version.split(".")[:2])
             declarations.taken_names = {need.name for need in needs}
-        try:
-            declarations.edit(add, list(map(Requirement, drop)))
-        except CannotDeclare as reason:
-            steps = [f"Drop {'  '.join(drop)}."] if drop else []
-            steps += (
-                [f"Declare these yourself, and install them: {shell_line(['pip', 'install', *add])}"] if add else []
-            )
-            plan.todo.append(Notice(f"the dependencies were not changed: {reason}", " ".join(steps)))
-            return False
+        declarations.edit(add, list(map(Requirement, drop)))
         plan.declared, plan.dropped = add, drop
         plan.needs_consent += [f"install {line}" for line in add if Requirement(line).url]
         if self._floor is not None and any(self._floor < need.python_floor for need in needs) and add:
@@ -139,7 +137,14 @@ class DependencyPlanner:
                     "the project allows older Pythons than these tools do, so their lines have a python_version marker"
                 )
             )
-        return True
+
+    def _has_new_needs(self) -> bool:
+        known = self._project.records
+        return any(
+            tool.name not in known
+            or set(tool.dependencies) - set(current_manifest(self._project, known[tool.name]).dependencies)
+            for tool in self._tools
+        )
 
     def _updated_records(self, lines: dict[str, list[str]], needs: list[Need], changed: set[str]) -> dict[str, Record]:
         needed = {(need.tool, need.name) for need in needs}
@@ -150,6 +155,13 @@ class DependencyPlanner:
             current = [line for dependency in lines if (name, dependency) in needed for line in lines[dependency]]
             records[name] = records[name]._replace(dependencies=tuple(sorted([*kept, *current])))
         return records
+
+
+def _by_hand(reason: CannotDeclare, add: list[str], drop: list[str]) -> Notice:
+    steps = [f"Drop {'  '.join(drop)}."] if drop else []
+    if add:
+        steps.append(f"Declare these yourself, and install them: {shell_line(['pip', 'install', *add])}")
+    return Notice(f"the dependencies were not changed: {reason}", " ".join(steps))
 
 
 def _needs_of(tool: Manifest) -> list[Need]:
