@@ -194,3 +194,9 @@ def test_the_templates_are_not_taken_for_tools():
 def test_a_package_with_no_atomic_table_is_checked_where_it_is_named(probe):
     write(probe, {MANIFEST: (probe / MANIFEST).read_text().partition("[tool.atomic]")[0]})
     assert check(probe.parent, ".").out == "probe passed\n"
+
+
+def test_a_thread_that_outlives_the_import_is_no_finding(project):
+    atomic(project, "new", "probe", "--no-deps")
+    edit(project / "probe" / CODE, "from ._base", "__import__('threading').Timer(900, print).start()\nfrom ._base")
+    assert "probe passed" in atomic(project, "check", env={"VIRTUAL_ENV": sys.prefix}).out

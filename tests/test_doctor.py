@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from assembler.adapters import overlay
+from assembler.operations.context import Context, Progress
+from assembler.operations.doctor import diagnose
 from tests.harness import atomic, edit, git, manifest, publish, tree, use_source, write
 
 PROJECT = '[project]\nname = "app"\nversion = "1"\ndependencies = ["pydantic", "httpcore", "httpx"]\n'
@@ -120,3 +123,24 @@ def test_a_pin_that_shuts_the_tool_out(project, words):
     edit(project / "pyproject.toml", '"pydantic"', '"pydantic<2"')
     [problem] = problems(project)
     assert problem.endswith("pyproject.toml has pydantic<2 Loosen that pin.")
+
+
+def test_a_tool_without_run_is_not_passed_as_a_library(project, words):
+    edit(words / "tool/words.py", "def run(", "def execute(")
+    [problem] = problems(project)
+    assert problem.startswith("load: `words`") and "Define `run(self, params)`" in problem
+
+
+def test_a_tool_whose_import_never_ends(project, words, monkeypatch):
+    edit(words / "tool/words.py", "from ._base", "__import__('time').sleep(900)\nfrom ._base")
+    monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
+    monkeypatch.setattr(overlay, "IMPORT_SECONDS", 1)
+    found = diagnose(Context(project, Progress(), offline=True)).problems
+    assert [each.cause for each in found if each.kind == "load"] == ["`words`: the tool had not loaded after 1 s"]
+
+
+def test_a_misspelt_config_table_is_one_problem(project, words):
+    atomic(project, "new", "letters", "--no-deps")
+    write(project, {"atomic.toml": "[config.word]\nmax_characters = 5\n"})
+    [problem] = problems(project)
+    assert "[config.word]" in problem and "Did you mean `words`?" in problem

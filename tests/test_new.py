@@ -173,3 +173,8 @@ def test_a_new_folder_beside_a_forge_is_a_project(tmp_path, place):
     publish(tmp_path)
     new(write(tmp_path / place, {}), "words")
     assert (tmp_path / place / "words").is_dir()
+
+
+@pytest.mark.parametrize("name", ["src", "tests", "tools"])
+def test_a_tool_does_not_take_the_place_of_a_projects_usual_folder(project, name):
+    assert f"{name}/ would be taken" in refused(project, "new", name, "--no-deps")

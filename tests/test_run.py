@@ -1,8 +1,11 @@
 import json
+import os
+import subprocess
+import time
 
 import pytest
 
-from tests.harness import atomic, refused, write
+from tests.harness import ATOMIC, atomic, edit, refused, write
 from tests.sample_tools import BROKEN, ECHO, IN_THIS_ENVIRONMENT, own_tool
 
 
@@ -180,3 +183,66 @@ def test_every_first_party_tool_loads_and_suits_strict_function_calling(project)
 @pytest.mark.parametrize("command", ["run", "schema", "serve"])
 def test_help_has_an_example(project, command):
     assert f"atomic {command} " in atomic(project, command, "--help").out.partition("Examples:")[2]
+
+
+def line_of(text):
+    return ECHO[: ECHO.index(text)].count("\n") + 1
+
+
+def test_a_fault_is_shown_with_its_file_and_line(project):
+    crash = atomic(project, "run", "echo", "words=a", "then=raise", code=1)
+    assert f"at {os.path.join('echo', 'tool', 'main.py')}:{line_of('raise RuntimeError')}." in crash.err
+    for fault in ("import not_installed_anywhere", "def (:", "{}['key']"):
+        write(project, own_tool("broken", f"\n\n{fault}"))
+        assert refused(project, "run", "broken").endswith("main.py:3.")
+
+
+def test_a_tool_that_forgets_to_return_has_failed(project):
+    edit(project / "echo/tool/main.py", "return Output(", "Output(")
+    assert "returned NoneType" in atomic(project, "run", "echo", "words=a", code=1).json["error"]
+
+
+def test_a_tool_without_run_is_no_library(project):
+    edit(project / "echo/tool/main.py", "def run(", "def execute(")
+    assert "Define `run(self, params)`" in refused(project, "run", "echo")
+
+
+def test_a_broken_manifest_is_named_as_the_cause(project):
+    write(project, own_tool("till"))
+    edit(project / "till/pyproject.toml", "[project]", "[project")
+    assert "Correct till/pyproject.toml" in refused(project, "run", "till")
+    listed = atomic(project, "schema")
+    assert [tool["name"] for tool in listed.json] == ["echo"] and "Correct till/pyproject.toml" in listed.err
+
+
+def test_a_thread_that_never_ends_does_not_hold_up_the_result(project):
+    write(project, own_tool("echo", f"{ECHO}\nimport threading\nthreading.Timer(900, print).start()"))
+    result = atomic(project, "run", "echo", "words=a")
+    assert result.json["text"] == "a" and "still busy" in result.err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="A process there is not told of its parent's end.")
+def test_a_tool_that_hangs_ends_when_the_command_is_killed(project):
+    waiting = project / "waiting"
+    command = [*ATOMIC, "run", "echo", "words=waiting", "then=wait"]
+    with subprocess.Popen(command, cwd=project, stderr=subprocess.PIPE) as process:
+        while not waiting.exists() and process.poll() is None:
+            time.sleep(0.05)
+        process.kill()
+        try:
+            process.communicate(timeout=30)  # The tool holds the pipe for as long as it lives.
+        finally:
+            waiting.rename(project / "released")
+
+
+def test_the_hint_for_no_environment_suits_the_place(project, tmp_path):
+    assert "`atomic doctor`" in refused(project, "run", "echo", env={"VIRTUAL_ENV": None})
+    forge = write(tmp_path / "team", own_tool("echo", folder="tools/"))
+    assert "uv pip install -r tools/NAME/requirements.txt" in refused(forge, "run", "echo", env={"VIRTUAL_ENV": None})
+
+
+def test_a_copy_of_a_tools_folder_is_not_taken_for_the_tool(project):
+    files = own_tool("echo", ECHO.replace('prefix: str = ""', 'prefix: str = "copy "'))
+    write(project, {path.replace("echo/", "backup/"): text for path, text in files.items()})
+    assert atomic(project, "run", "echo", "words=a").json["text"] == "a"
+    assert "Two tools are named `echo`" in refused(project, "run", "backup")

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.harness import write
-from tests.sample_tools import IN_THIS_ENVIRONMENT, own_tool
+from tests.sample_tools import ECHO, IN_THIS_ENVIRONMENT, own_tool
 from tests.terminal import CTRL_C, CTRL_U, ENTER, terminal
 
 
@@ -28,3 +28,10 @@ def test_the_menu_tries_a_tool_through_a_form_that_can_be_corrected(project):
         menu.press(ENTER, ENTER, "y", CTRL_U, "2", ENTER)
         menu.sees("(default: false)").choose("true").sees("(default: answer)").press(ENTER)
         assert menu.sees("text: HELLO HELLO").sees("What would you like to do?").press(CTRL_C).exit_code() == 130
+
+
+def test_a_failure_with_nothing_to_show_shows_only_its_error(project):
+    write(project, own_tool("echo", ECHO.replace("    text: str\n", "    text: str\n    rows: list[str] = []\n")))
+    with terminal(project, "run", "echo", "--input", '{"words": [], "then": "fail"}') as screen:
+        assert screen.exit_code() == 1
+    assert "error: it failed" in screen.text and "rows" not in screen.text

@@ -26,7 +26,7 @@ def test_the_http_snippet_holds_no_key(project):
 
 
 def test_what_cannot_be_served_says_why(project):
-    assert "has no tools" in refused(project, "serve")
+    assert all(text in refused(project, "serve") for text in ("has no tools", "[tool.atomic]"))
     write(project, own_tool("echo"))
     assert "`echo`" in refused(project, "serve", "ecko", "--print-config", env=IN_THIS_ENVIRONMENT)
     assert "--http" in atomic(project, "serve", "--port", "9000", code=2).err

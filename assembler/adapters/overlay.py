@@ -18,7 +18,7 @@ from assembler.model.errors import AtomicError
 from assembler.model.names import normalize
 from assembler.model.requirements import applies
 
-_IMPORT_SECONDS = 60
+IMPORT_SECONDS = 60
 
 
 class Python(NamedTuple):
@@ -46,11 +46,11 @@ class Python(NamedTuple):
                     capture_output=True,
                     cwd=empty,
                     env=self.variables,
-                    timeout=_IMPORT_SECONDS,
+                    timeout=IMPORT_SECONDS,
                 )
                 return dict(json.loads(child.stdout.rpartition(b"\n")[2]))
             except subprocess.TimeoutExpired:
-                cause = f"it had not finished after {_IMPORT_SECONDS} s"
+                cause = f"it had not finished after {IMPORT_SECONDS} s"
             except ValueError:
                 cause = (
                     f"its process ended with status {child.returncode}. {child.stderr.decode(errors='replace')[-300:]}"

@@ -13,7 +13,6 @@ libraries come from, and then either `failure` or:
 import inspect
 import json
 import sys
-import traceback
 from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import ModuleSpec
@@ -78,11 +77,8 @@ def example_fault(schema: Any, example: Any) -> str | None:
 
 def failure(error: BaseException, folder: Path) -> dict[str, Any]:
     """The error, at the last place in the package that it passed through."""
-    places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
-    if isinstance(error, SyntaxError):
-        places.append((error.filename or "", error.lineno))
-    own = [(Path(file).relative_to(folder).as_posix(), line) for file, line in places if folder in Path(file).parents]
-    file, line = own[-1] if own else ("", None)
+    place = toolbox("outcome").raised_at(error, folder)
+    file, line = (place[0].relative_to(folder).as_posix(), place[1]) if place else ("", None)
     cause = f"{type(error).__name__}: {error}".replace(f"_checked.{folder.name}.", "")
     return {"file": file, "line": line, "cause": cause}
 
@@ -102,6 +98,7 @@ def main() -> None:
         reply["failure"] = failure(error, folder)
     with writer:
         writer.write("\n" + json.dumps(reply, default=str))
+    toolbox("lifetime").end_soon(0)
 
 
 if __name__ == "__main__":

@@ -24,16 +24,24 @@ _TOOLBOX = bundled.FORGE / "tools" / "toolbox"
 _LAUNCH = ["-P", str(_TOOLBOX / "tool" / "launch.py")]
 
 
-def ask(project: Project, environment: Environment, command: str, request: dict[str, Any]) -> dict[str, Any]:
+def ask(
+    project: Project, environment: Environment, command: str, request: dict[str, Any], seconds: float | None = None
+) -> dict[str, Any]:
     """Send one request and return the reply. What a tool prints goes to our standard error."""
     python = python_over(environment, [], project.root, offline=False)
-    child = subprocess.run(
-        [*python.command, *_LAUNCH, command],
-        input=json.dumps(request, default=str).encode(),
-        stdout=subprocess.PIPE,
-        cwd=project.root,
-        env=_with_env_file(project, python.variables),
-    )
+    try:
+        child = subprocess.run(
+            [*python.command, *_LAUNCH, command],
+            input=json.dumps(request, default=str).encode(),
+            stdout=subprocess.PIPE,
+            cwd=project.root,
+            env=_with_env_file(project, python.variables),
+            timeout=seconds,
+        )
+    except subprocess.TimeoutExpired:
+        raise AtomicError(
+            f"the tool had not loaded after {seconds} s", hint="Move slow work from its import and `__init__` to `run`."
+        ) from None
     try:
         # The last line, since a `sitecustomize` may print before the child can take over its streams.
         return dict(json.loads(child.stdout.rpartition(b"\n")[2]))

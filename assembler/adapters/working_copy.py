@@ -1,5 +1,6 @@
 """Packages and forges as their authors keep them on disk."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from assembler.adapters.disk import source_folders
 from assembler.adapters.packing import DiskTree, pack_folder, read_manifest
 from assembler.adapters.project import REQUIREMENTS, is_tool_folder, upward
 from assembler.adapters.settings import SETTINGS
+from assembler.model.errors import AtomicError
 from assembler.model.manifest import MANIFEST, Manifest, Package, checked
 from assembler.model.record import STATE
 
@@ -55,6 +57,17 @@ def shared_folder_for(folder: Path, manifest: Manifest) -> Path | None:
 
 def manifest_in(folder: Path) -> Manifest:
     return checked(read_manifest(DiskTree(folder), "", f"`{folder.name}`"), f"`{folder.name}`")
+
+
+def broken_manifests(root: Path) -> Iterator[tuple[Path, AtomicError]]:
+    for folder in packages_under(root):
+        try:
+            manifest_in(folder)
+        except AtomicError as error:
+            yield (
+                folder,
+                AtomicError(error.message, hint=f"Correct {(folder / MANIFEST).relative_to(root).as_posix()}."),
+            )
 
 
 def read_package(folder: Path) -> Package:

@@ -15,7 +15,7 @@ from assembler.adapters.overlay import unmet
 from assembler.adapters.parallel import in_parallel
 from assembler.adapters.processes import shell_line
 from assembler.adapters.project import Project
-from assembler.adapters.working_copy import forge_around, manifest_in, packages_under
+from assembler.adapters.working_copy import broken_manifests, forge_around
 from assembler.model.errors import AtomicError
 from assembler.model.manifest import MANIFEST
 from assembler.model.plan import Mode, Plan
@@ -24,7 +24,7 @@ from assembler.operations.context import Context, Progress
 from assembler.operations.dependencies import DependencyPlanner
 from assembler.operations.interpreter import choose_interpreter
 from assembler.operations.inventory import LocalTool, local_tools, missing_tool_error
-from assembler.operations.use import describe_tools
+from assembler.operations.use import load_package, tool_settings
 
 _OUR_SCRIPT = b"assembler.cli.main"
 _AT_ONCE = 4
@@ -49,25 +49,17 @@ def diagnose(context: Context) -> Diagnosis:
     project, environment = context.project, runtime_environment(context.project)
     # A forge's packages are there to be published, not called.
     tools = [tool for tool in local_tools(project) if tool.record or not forge_around(project.root / tool.path)]
-    problems = [*_broken_manifests(project)]
+    problems = [
+        Problem("manifest", folder.name, error.message, error.hint) for folder, error in broken_manifests(project.root)
+    ]
     for tool in tools:
         problems += _tool_problems(context, environment, tool)
     unfit = {problem.tool for problem in problems if problem.kind not in ("key", "git")}
     if environment and environment.version:
         fit = [tool for tool in tools if tool.name not in unfit and "pydantic" in environment.installed]
-        with context.progress.task("Loading the tools"):
-            found = in_parallel(lambda tool: _load_problem(project, tool), fit, _AT_ONCE)
-        problems += filter(None, found)
+        problems += _load_problems(context, fit)
     problems += [*_source_problems(context), *_script_problems()]
     return Diagnosis(environment, [tool.name for tool in tools], list(context.catalog.settings), problems)
-
-
-def _broken_manifests(project: Project) -> Iterator[Problem]:
-    for folder in packages_under(project.root):
-        try:
-            manifest_in(folder)
-        except AtomicError as error:
-            yield Problem("manifest", folder.name, error.message, f"Correct {project.relative(folder / MANIFEST)}.")
 
 
 def _tool_problems(context: Context, environment: Environment | None, tool: LocalTool) -> Iterator[Problem]:
@@ -133,13 +125,21 @@ def _install_advice(project: Project, tool: LocalTool, plan: Plan) -> str:
     return " ".join([*steps, *(finish or [f"Run `{manager or 'uv'} sync`."])])
 
 
-def _load_problem(project: Project, tool: LocalTool) -> Problem | None:
-    """Load the tool with its settings, as `atomic run` does."""
+def _load_problems(context: Context, tools: list[LocalTool]) -> list[Problem]:
     try:
-        describe_tools(Context(project.root, Progress()), [tool.name], "json")
+        tool_settings(context)
+    except AtomicError as error:  # It would stop each tool alike.
+        return [Problem("load", "", error.message, error.hint)]
+    with context.progress.task("Loading the tools"):
+        return list(filter(None, in_parallel(lambda tool: _load_problem(context.project, tool), tools, _AT_ONCE)))
+
+
+def _load_problem(project: Project, tool: LocalTool) -> Problem | None:
+    try:
+        load_package(Context(project.root, Progress()), tool.name)
     except AtomicError as error:
-        is_library = error.message.startswith("There is no tool to call")
-        return None if is_library else Problem("load", tool.name, error.message, error.hint)
+        cause = error.message if f"`{tool.name}`" in error.message else f"`{tool.name}`: {error.message}"
+        return Problem("load", tool.name, cause, error.hint)
     return None
 
 

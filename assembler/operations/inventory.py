@@ -38,11 +38,13 @@ def local_tools(project: Project) -> list[LocalTool]:
 def own_tools(project: Project) -> list[LocalTool]:
     """Folders whose pyproject has a `[tool.atomic]` table, and that no record claims."""
     claimed = {record.path for record in project.records.values()}
-    return [
+    tools = [
         LocalTool(manifest, folder, None)
         for folder, manifest in _packages_in(project, b"[tool.atomic", claimed)
         if manifest.name not in project.records
     ]
+    # A copy of a tool's folder has the same name in its manifest, and must not be taken for the original.
+    return sorted(tools, key=lambda tool: tool.path.rpartition("/")[2] != tool.name)
 
 
 def find_tools(project: Project, names: list[str]) -> list[LocalTool]:

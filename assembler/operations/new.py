@@ -111,6 +111,8 @@ def _refuse_taken(destination: Destination, name: str, folder: str, start: Manif
     project, hint = destination.context.project, "Choose another name."
     if os.path.lexists(project.root / folder):
         raise AtomicError(f"{folder} already exists", hint="Choose another name, or move that away.")
+    if folder in ("src", "tests", "tools"):
+        raise AtomicError(f"{folder}/ would be taken for the project's own folder of that name", hint=hint)
     if name in map(requirement_name, [*start.dependencies, *start.requires, "pytest"]):
         raise AtomicError(f"`{name}` is the name of a package that the tool itself needs", hint=hint)
     # A forge's tools are downloaded to the top of other projects.

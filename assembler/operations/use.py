@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
-from assembler.adapters import tool_process
+from assembler.adapters import overlay, tool_process
 from assembler.adapters.environment import Environment, runtime_environment
 from assembler.adapters.project import Project
 from assembler.adapters.settings import SETTINGS
@@ -38,6 +38,8 @@ class Call(NamedTuple):
     code: str
     refused: bool
     """The input did not fit the schema."""
+    place: str | None
+    """The file and line at which the tool raised."""
 
 
 def call_tool(context: Context, name: str, pairs: Pairs, arguments: str | None = None, config: Pairs = ()) -> Call:
@@ -51,6 +53,12 @@ def call_tool(context: Context, name: str, pairs: Pairs, arguments: str | None =
 
 def describe_tools(context: Context, names: list[str], form: str, style: str = "standard") -> Any:
     return _ask(context, "schema", _selection(context, names) | {"format": form, "style": style})
+
+
+def load_package(context: Context, name: str) -> None:
+    """Load it with its settings, as a call would. A library, which holds no tool, passes."""
+    request = _selection(context, [name]) | {"format": "json", "optional": True}
+    _ask(context, "schema", request, overlay.IMPORT_SECONDS)
 
 
 def prepare_server(context: Context, names: list[str], address: Address | None) -> Callable[[], NoReturn]:
@@ -80,8 +88,8 @@ def client_config(context: Context, names: list[str], address: Address | None) -
     return {"mcpServers": {re.sub(r"[^\w-]+", "_", project.root.name, flags=re.ASCII) or "atomic": server}}
 
 
-def _ask(context: Context, command: str, request: dict[str, Any]) -> Any:
-    reply = tool_process.ask(context.project, _environment(context.project), command, request)
+def _ask(context: Context, command: str, request: dict[str, Any], seconds: float | None = None) -> Any:
+    reply = tool_process.ask(context.project, _environment(context.project), command, request, seconds)
     for message, hint in reply["warnings"]:
         context.progress.tell(Notice(message, f"{hint}."))
     if "error" in reply:
@@ -97,10 +105,14 @@ def _selection(context: Context, names: list[str], config: Pairs = ()) -> dict[s
     packages = [name for name in names if name not in others]
     wanted = find_tools(project, packages) if packages or not names else []
     tools = local_tools(project) if others else wanted
-    settings = _settings(context)
+    if others or not names:
+        _report_broken_manifests(context, others)
+    settings = tool_settings(context)
     if not tools:
         raise AtomicError(
-            "this project has no tools", hint=f"Get one with `atomic download {others[0] if others else 'calculator'}`."
+            "this project has no tools",
+            hint=f"Get one with `atomic download {others[0] if others else 'calculator'}`. "
+            "One of your own needs a pyproject.toml with [tool.atomic], as `atomic new` writes.",
         )
     for tool in wanted if names else ():
         if tool.record and not (project.root / tool.path).is_dir():
@@ -121,11 +133,22 @@ def _selection(context: Context, names: list[str], config: Pairs = ()) -> dict[s
     }
 
 
+def _report_broken_manifests(context: Context, names: list[str]) -> None:
+    """A broken manifest hides a user's own tool, which would seem not to exist."""
+    from assembler.adapters.working_copy import broken_manifests
+
+    for folder, error in broken_manifests(context.project.root):
+        if normalize(folder.name) in map(normalize, names):
+            raise error
+        if not names:
+            context.progress.tell(Notice(error.message, error.hint))
+
+
 def _is_package(project: Project, name: str) -> bool:
     return bool(find_record(project, name) or find_own_tool(project, name))
 
 
-def _settings(context: Context) -> dict[str, dict[str, Any]]:
+def tool_settings(context: Context) -> dict[str, dict[str, Any]]:
     """The `[config.NAME]` tables, by the tool's own name."""
     project = context.project
     tables = project.settings.values.get("config", {})
@@ -150,10 +173,7 @@ def _settings(context: Context) -> dict[str, dict[str, Any]]:
 def _environment(project: Project) -> Environment:
     environment = runtime_environment(project)
     if not environment or not environment.version:
-        raise AtomicError(
-            "the project has no Python environment to run tools in",
-            hint="Activate yours. For a downloaded tool, `atomic download NAME` makes one and installs what it needs.",
-        )
+        raise AtomicError("the project has no Python environment to run tools in", hint=_environment_advice(project))
     if tuple(map(int, environment.version.split(".")[:2])) < OLDEST_PYTHON:
         raise AtomicError(
             f"the project's Python is {environment.version}, and this command needs 3.11",
@@ -162,6 +182,15 @@ def _environment(project: Project) -> Environment:
     if not environment.has_module("pydantic") and not environment.runs("import pydantic"):
         raise AtomicError(
             f"the tools' dependencies are not installed in {environment.folder}",
-            hint="`atomic doctor` gives the command that installs them.",
+            hint=_environment_advice(project),
         )
     return environment
+
+
+def _environment_advice(project: Project) -> str:
+    from assembler.adapters.working_copy import forge_around
+
+    if forge := forge_around(project.root):
+        requirements = project.relative(forge.tools / "NAME" / "requirements.txt")
+        return f"In {project.root}, run: uv venv --allow-existing && uv pip install -r {requirements}"
+    return "Activate yours, or see `atomic doctor` for the command that installs what the tools need."

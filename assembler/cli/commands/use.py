@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _HINTS = {
     "not_configured": "Set its key in the project's .env, or its settings under [config.{name}] in atomic.toml.",
     "not_allowed": "What a tool may do is set under [config.{name}] in atomic.toml, or with --config.",
-    "exception": "This is a fault in the tool's code. `atomic test` runs its tests.",
+    "exception": "This is a fault in the tool's code{place}.",
 }
 
 
@@ -128,12 +128,13 @@ def show_call(call: "Call", *, as_json: bool = False) -> None:
         say_json({"error": call.error, "error_code": call.code} if unanswered else call.output)
     elif call.output is not None:
         fields = call.output if isinstance(call.output, dict) else {"result": call.output}
-        lines = list(_readable({key: value for key, value in fields.items() if key not in ("error", "error_code")}))
-        if lines or call.error is None:
-            typer.echo("\n".join(lines) or "Done.")
+        fields = {key: value for key, value in fields.items() if key not in ("error", "error_code")}
+        if call.error is None or any(fields.values()):
+            typer.echo("\n".join(_readable(fields)) or "Done.")
     if call.error is not None:
         usual = "`atomic schema {name} --format prompt --style detailed` shows how to use it."
-        show_notice(Notice(call.error, _HINTS.get(call.code, usual).format(name=call.name)), "error", "red")
+        hint = _HINTS.get(call.code, usual).format(name=call.name, place=f", at {call.place}" if call.place else "")
+        show_notice(Notice(call.error, hint), "error", "red")
 
 
 def _readable(value: Any) -> Iterator[str]:

@@ -92,3 +92,26 @@ def variadic(*texts: str):
 def test_what_a_model_could_not_use_is_refused(function, details, message):
     with pytest.raises(ToolboxError, match=message):
         tool(function, **details)
+
+
+def test_a_tools_own_cancellation_is_a_failure_and_the_callers_passes_through():
+    @tool
+    def plain() -> str:
+        """Let a cancellation out."""
+        raise asyncio.CancelledError
+
+    @tool
+    async def awaited() -> str:
+        """Let a cancellation out."""
+        raise asyncio.CancelledError
+
+    @tool
+    async def slow() -> str:
+        """Wait."""
+        return await asyncio.sleep(60, "late")
+
+    box = Toolbox([plain, awaited, slow])
+    for name in ("plain", "awaited"):
+        assert box.call(name)["code"] == asyncio.run(box.call_async(name))["code"] == "exception"
+    with pytest.raises(TimeoutError):
+        asyncio.run(asyncio.wait_for(box.call_async("slow"), 0.01))

@@ -5,6 +5,7 @@ A request is one JSON object, on standard input, or for `serve` in the variable 
     paths     folders to import from
     packages  [{path, config, pairs, wanted}], where `config` is from atomic.toml and `pairs` from `--config`
     tools     names of single tools to take from the packages that are not `wanted` whole
+    optional  true if it is no error that the packages hold no tool, as a library does not
 
 and each command's own keys. `run` and `schema` reply with one JSON object: `data` or `error`, and `warnings`.
 """
@@ -18,7 +19,8 @@ from typing import Any, TextIO
 
 from .configuration import TextConfig
 from .errors import ToolboxError
-from .outcome import CRASHED, from_exception
+from .lifetime import end_soon, end_with_parent
+from .outcome import CRASHED, from_exception, raised_at
 from .pairs import typed_pairs
 from .registry import Event, Registry
 from .shape import name_key
@@ -34,12 +36,13 @@ def main(command: str) -> int:
     request = json.loads(os.environ.pop("ATOMIC_REQUEST") if command == "serve" else reader.read())
     sys.path[:0] = request["paths"]
     try:
-        return serve(request, reader, writer) if command == "serve" else answer(command, request, writer)
+        return end_soon(serve(request, reader, writer) if command == "serve" else answer(command, request, writer))
     except KeyboardInterrupt:
-        return 130
+        return end_soon(130)
 
 
 def answer(command: str, request: Request, writer: TextIO) -> int:
+    end_with_parent()
     warnings: list[ToolboxError] = []
     try:
         registry = load(request, warnings)
@@ -63,6 +66,8 @@ def load(request: Request, warnings: list[ToolboxError]) -> Registry:
             warnings += [error] if error else []
     for name in request["tools"]:
         if name not in registry:
+            if error := registry.load_errors.get(name_key(name)):
+                raise error
             from difflib import get_close_matches
 
             hint = f"Get it with `atomic download {name}`, or see `atomic list --installed`"
@@ -81,6 +86,8 @@ def load(request: Request, warnings: list[ToolboxError]) -> Registry:
         return chosen
     if warnings:
         raise warnings.pop()
+    if request.get("optional"):
+        return chosen
     folders = ", ".join(Path(package["path"]).name for package in request["packages"])
     raise ToolboxError(f"There is no tool to call in {folders}", "Get one with `atomic download calculator`")
 
@@ -96,12 +103,15 @@ def run(registry: Registry, request: Request) -> dict[str, Any]:
     except InvalidInput as error:
         outcome = from_exception(error, entry.tool)
     refused = isinstance(outcome.exception, InvalidInput)
+    folders = [Path(package["path"]) for package in request["packages"]]
+    place = raised_at(outcome.exception, *folders) if outcome.exception else None
     return {
         "name": entry.name,
         "output": outcome.output,
         "error": outcome.error,
         "code": outcome.code,
         "refused": refused,
+        "place": place and f"{os.path.relpath(place[0])}:{place[1]}",
     }
 
 

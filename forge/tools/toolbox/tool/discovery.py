@@ -86,6 +86,11 @@ def _entry_point_entries(module: ModuleType, manifest: Manifest, config: Any) ->
     entries = list(_declared_entries(module, config, **manifest.labels))
     tool = getattr(module, manifest.entry_name)
     if not hasattr(tool, "run") or inspect.isabstract(tool):
+        if not entries and (inspect.isabstract(tool) or hasattr(tool, "input_schema")):
+            raise ToolboxError(
+                f"`{manifest.entry_name}` is not a whole tool",
+                "Define `run(self, params)` and any other abstract method",
+            )
         return entries
     if isinstance(tool, type):
         tool = configured(tool, config)

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import sys
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,12 +62,13 @@ class Entry:
                 return refusal
             output = self.tool.run(params)
             return from_output(run_to_completion(output) if inspect.iscoroutine(output) else output)
-        except TOOL_FAULTS as error:
+        except _faults_of_plain_code() as error:
             return from_exception(error, self.tool)
 
     async def run_async(self, arguments: object) -> Outcome:
+        import asyncio
+
         if self._coroutine is None:
-            import asyncio
             from contextvars import copy_context
 
             return await asyncio.get_running_loop().run_in_executor(
@@ -76,6 +78,10 @@ class Entry:
             params = validate(self.input_schema, arguments, self._keys)
             return self._over_the_limit() or from_output(await self._coroutine(params))
         except TOOL_FAULTS as error:
+            return from_exception(error, self.tool)
+        except asyncio.CancelledError as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise  # The caller gave up. Otherwise it was a task of the tool's own that was cancelled.
             return from_exception(error, self.tool)
 
     def _over_the_limit(self) -> Outcome | None:
@@ -104,6 +110,11 @@ class Entry:
                 methods = (getattr(self.tool, name) for name in defined)
                 return next(filter(inspect.iscoroutinefunction, methods), None)
         return None
+
+
+def _faults_of_plain_code() -> tuple[type[BaseException], ...]:
+    """A cancellation that a tool lets out would stop the server that called it. There is none without asyncio."""
+    return (*TOOL_FAULTS, sys.modules["asyncio"].CancelledError) if "asyncio" in sys.modules else TOOL_FAULTS
 
 
 def run_to_completion(coroutine: Coroutine[Any, Any, Any]) -> Any:

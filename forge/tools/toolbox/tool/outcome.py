@@ -2,8 +2,10 @@
 
 import os
 import re
+import traceback
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 from pydantic import BaseModel, SecretStr
@@ -48,6 +50,8 @@ def from_output(output: object) -> Outcome:
         output.model_dump_json(by_alias=True) if isinstance(output, BaseModel) else to_json(output, inf_nan_mode="null")
     )
     data = from_json(text)
+    if not isinstance(output, BaseModel) and not isinstance(data, dict):
+        raise TypeError(f"`run` must return its output schema, and returned {type(output).__name__}")
     error = data.get("error") if isinstance(data, dict) else None
     if not error:
         return Outcome(data)
@@ -71,6 +75,14 @@ def describe_exception(error: BaseException, config: object = None) -> str:
         if len(secret) >= SHORTEST_SECRET:
             text = text.replace(secret, "***")
     return text.encode(errors="replace").decode()
+
+
+def raised_at(error: BaseException, *sources: Path) -> tuple[Path, int | None] | None:
+    """The last file and line, within these packages or files, that an exception passed through."""
+    places = [(Path(frame.filename), frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError):
+        places.append((Path(error.filename or ""), error.lineno))
+    return next((place for place in reversed(places) if any(map(place[0].is_relative_to, sources))), None)
 
 
 def _secrets(config: object) -> Iterator[str]:

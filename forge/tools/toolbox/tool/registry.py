@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, get_args
 from .discovery import find_sources, load_source, source_name
 from .entry import TOOL_FAULTS, Entry, make_entry
 from .errors import ToolboxError
-from .outcome import Outcome, Result, describe_exception
+from .outcome import Outcome, Result, describe_exception, raised_at
 from .shape import name_key
 
 logger = logging.getLogger("toolbox")
@@ -97,9 +97,11 @@ class Registry:
             if isinstance(error, ToolboxError):
                 cause, hint = error.message, error.hint
             else:
-                missing = isinstance(error, ModuleNotFoundError)
+                place = ":".join(map(str, raised_at(error, source) or [source]))
                 cause = describe_exception(error, config)
-                hint = f"Install the dependencies of {source}" if missing else f"Check the code and config of {source}"
+                hint = f"Check the code and config of {place}"
+                if isinstance(error, ModuleNotFoundError):
+                    hint = f"Add that library to the project and install it, or correct the import in {place}"
             self.load_errors[name] = ToolboxError(f"`{name}` did not load: {cause}", hint)
             self.load_errors[name].__cause__ = error
         return self.load_errors.get(name)
