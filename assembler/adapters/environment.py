@@ -5,12 +5,16 @@ import re
 import shutil
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from assembler.adapters.disk import read_file
 from assembler.adapters.processes import capture
 from assembler.adapters.project import Project, upward
 from assembler.model.names import normalize
 from assembler.model.text import decode, table
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
 
 
 class Environment:
@@ -41,6 +45,10 @@ class Environment:
     def installed(self) -> dict[str, str]:
         """Versions by normalized name."""
         return {name: folder.stem.partition("-")[2] for name, folder in self._distributions.items()}
+
+    def meets(self, requirement: "Requirement") -> bool:
+        version = self.installed.get(normalize(requirement.name))
+        return bool(version and requirement.specifier.contains(version, prereleases=True))
 
     def modules_of(self, distribution: str) -> set[str]:
         folder = self._distributions.get(normalize(distribution))

@@ -15,7 +15,6 @@ from assembler.adapters import bundled, uv
 from assembler.adapters.environment import Environment
 from assembler.adapters.processes import child_environment
 from assembler.model.errors import AtomicError
-from assembler.model.names import normalize
 from assembler.model.requirements import applies
 
 IMPORT_SECONDS = 60
@@ -61,8 +60,7 @@ class Python(NamedTuple):
 def unmet(environment: Environment, lines: Iterable[str]) -> list[Requirement]:
     """The requirements that hold for the environment's Python, and that it does not meet."""
     needs = [need for need in map(Requirement, lines) if applies(need, environment.version)]
-    found = ((need, environment.installed.get(normalize(need.name))) for need in needs)
-    return [need for need, version in found if not (version and need.specifier.contains(version, prereleases=True))]
+    return [need for need in needs if not environment.meets(need)]
 
 
 def python_over(environment: Environment, lines: list[str], cwd: Path, *, offline: bool) -> Python:

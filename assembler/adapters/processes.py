@@ -1,6 +1,7 @@
 """Starting other programs."""
 
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Sequence
@@ -36,6 +37,11 @@ def capture(
     command: Sequence[str], *, cwd: os.PathLike[str] | str | None = None, stdin: bytes = b"", timeout: float = 120
 ) -> subprocess.CompletedProcess[bytes]:
     return subprocess.run(command, cwd=cwd, input=stdin, capture_output=True, env=child_environment(), timeout=timeout)
+
+
+def without_logins(output: str) -> str:
+    """A program's output without the `user:password@` of any URL in it."""
+    return re.sub(r"//[^/@\s]+@", "//", output)
 
 
 def shell_line(words: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from assembler.adapters.disk import replace_file
 from assembler.adapters.environment import Environment, version_of
 from assembler.adapters.home import user_folder
-from assembler.adapters.processes import capture, child_environment, shell_line
+from assembler.adapters.processes import capture, child_environment, shell_line, without_logins
 from assembler.model.names import normalize
 from assembler.model.snapshot import File
 
@@ -33,7 +33,7 @@ class Failure(NamedTuple):
     def cause(self) -> str:
         start = re.search(r"^\s*(error:|×)", self.output, re.M)
         text = self.output[start.end() if start else 0 :].partition("hint:")[0]
-        return re.sub(r"//[^/@\s]+@", "//", " ".join(re.sub("[│╰├─▶]", " ", text).split()))[:600]
+        return without_logins(" ".join(re.sub("[│╰├─▶]", " ", text).split()))[:600]
 
 
 def executable() -> str:

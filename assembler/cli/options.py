@@ -54,6 +54,9 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change,
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing, and take every answer to be yes.")]
 NoInstall = Annotated[bool, typer.Option("--no-install", help="Edit the declared dependencies, but do not run uv.")]
 NoDeps = Annotated[bool, typer.Option("--no-deps", help="Leave dependencies alone.")]
+Directory = Annotated[
+    str | None, typer.Option("--dir", metavar="DIR", help="The folder to put tools in. It is remembered.")
+]
 SourceOption = Annotated[str | None, typer.Option("--source", metavar="NAME", help="Only this source.")]
 SomeInstalled = Annotated[
     list[str] | None,

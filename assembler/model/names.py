@@ -57,6 +57,11 @@ class Request(NamedTuple):
             raise AtomicError(f"`{text}` names no tool", hint="Write NAME, SOURCE/NAME or NAME@VERSION.")
         return cls(normalize(name), normalize(source) or None, _version_range(version.strip()) if at else None)
 
+    def admits(self, version: str) -> bool:
+        from packaging.specifiers import SpecifierSet
+
+        return SpecifierSet(self.versions or "").contains(version, prereleases=True)
+
 
 def _version_range(text: str) -> str:
     from packaging.specifiers import InvalidSpecifier, SpecifierSet

@@ -16,7 +16,7 @@ from assembler.model.manifest import MANIFEST, Manifest
 from assembler.model.text import table
 from assembler.operations.context import Context
 from assembler.operations.interpreter import choose_interpreter
-from assembler.operations.inventory import find_tools, missing_tool_error
+from assembler.operations.inventory import find_tools, require_folder
 
 _TEST_GROUPS = ("dev", "test", "tests")
 
@@ -87,9 +87,7 @@ def _plain_packages(folder: Path) -> list[Path]:
 
 def _of_tool(context: Context, name: str) -> list[Path]:
     [tool] = find_tools(context.project, [name])
-    if tool.record and not (context.project.root / tool.path).is_dir():
-        raise missing_tool_error(context.project, tool.record)
-    return [context.project.root / tool.path]
+    return [require_folder(context.project, tool)]
 
 
 def _requirements(groups: dict[str, Any], names: list[str]) -> list[str]:

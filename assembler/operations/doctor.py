@@ -23,7 +23,7 @@ from assembler.model.record import base_path, record_path
 from assembler.operations.context import Context, Progress
 from assembler.operations.dependencies import DependencyPlanner
 from assembler.operations.interpreter import choose_interpreter
-from assembler.operations.inventory import LocalTool, local_tools, missing_tool_error
+from assembler.operations.inventory import LocalTool, local_tools, require_folder
 from assembler.operations.use import load_package, tool_settings
 
 _OUR_SCRIPT = b"assembler.cli.main"
@@ -64,8 +64,9 @@ def diagnose(context: Context) -> Diagnosis:
 
 def _tool_problems(context: Context, environment: Environment | None, tool: LocalTool) -> Iterator[Problem]:
     project = context.project
-    if tool.record and not (project.root / tool.path).is_dir():
-        error = missing_tool_error(project, tool.record)
+    try:
+        require_folder(project, tool)
+    except AtomicError as error:
         yield Problem("missing", tool.name, error.message, error.hint)
         return
     try:

@@ -1,7 +1,5 @@
 """`download`."""
 
-from packaging.specifiers import SpecifierSet
-
 from assembler.model.errors import AtomicError
 from assembler.model.manifest import Package
 from assembler.model.names import Request, normalize
@@ -73,7 +71,7 @@ def _keep(draft: Draft, record: Record, request: Request) -> None:
             f"the project already has `{name}` from `{record.source}`",
             hint=f"To switch, run `atomic download {request.source}/{name} --force`, which saves your edits first.",
         )
-    if not SpecifierSet(request.versions or "").contains(record.version, prereleases=True):
+    if not request.admits(record.version):
         raise AtomicError(
             f"the project already has `{name}` {record.version}",
             hint=f"`atomic update '{name}@{request.versions}'` changes its version and keeps your edits.",

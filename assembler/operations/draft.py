@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-from packaging.specifiers import SpecifierSet
-
 from assembler.adapters.environment import is_variable_set
 from assembler.adapters.local_git import ignored_paths
 from assembler.adapters.packing import join
@@ -141,7 +139,7 @@ class Draft:
                 f"`{package.manifest.name}` needs {wanted}, and the project has `{record.source}/{record.name}`",
                 hint=f"Take that one out first, with `atomic remove {record.name}`.",
             )
-        if not SpecifierSet(request.versions or "").contains(record.version, prereleases=True):
+        if not request.admits(record.version):
             together = f"{package.manifest.name} " if package.manifest.name in self.project.records else ""
             raise AtomicError(
                 f"`{package.manifest.name}` needs {wanted}, and the project has {record.version}",

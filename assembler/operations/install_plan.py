@@ -60,11 +60,8 @@ class InstallPlanner:
             plan.install = install
 
     def lacks(self, needs: list[Need]) -> bool:
-        return any(self._is_unmet(need) for need in needs if applies(need.requirement, self._interpreter.version))
-
-    def _is_unmet(self, need: Need) -> bool:
-        version = self._environment.installed.get(need.name) if self._environment else None
-        return not version or not need.requirement.specifier.contains(version, prereleases=True)
+        wanted = (need.requirement for need in needs if applies(need.requirement, self._interpreter.version))
+        return not all(self._environment and self._environment.meets(requirement) for requirement in wanted)
 
     def _sync(self, needs: list[Need]) -> Install:
         # The user's range may be wide enough for the tool while the locked version is too old for it.

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from assembler.adapters.disk import source_folders
@@ -97,6 +98,12 @@ def current_manifest(project: Project, record: Record) -> Manifest:
 
 def is_gone(project: Project, record: Record, base: Snapshot) -> bool:
     return not any(project.read(f"{record.path}/{path}") for path in base)
+
+
+def require_folder(project: Project, tool: LocalTool) -> Path:
+    if tool.record and not (project.root / tool.path).is_dir():
+        raise missing_tool_error(project, tool.record)
+    return project.root / tool.path
 
 
 def missing_tool_error(project: Project, record: Record) -> AtomicError:

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from assembler.adapters.environment import project_environment
@@ -169,7 +168,7 @@ class _Update:
         for record in (record for record in self._project.records.values() if updated and record.name not in updated):
             for need in current_manifest(self._project, record).required_packages():
                 version = records[need.name].version if need.name in updated else None
-                if version and not SpecifierSet(need.versions or "").contains(version, prereleases=True):
+                if version and not need.admits(version):
                     raise AtomicError(
                         f"`{record.name}` needs `{need.name}` {need.versions}, and the update would bring {version}",
                         hint=f"Try both together, with `atomic update {record.name} {need.name}`, or hold it back with "

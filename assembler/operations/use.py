@@ -18,7 +18,7 @@ from assembler.operations.inventory import (
     find_record,
     find_tools,
     local_tools,
-    missing_tool_error,
+    require_folder,
 )
 
 Pairs = Sequence[tuple[str, str]]
@@ -115,8 +115,7 @@ def _selection(context: Context, names: list[str], config: Pairs = ()) -> dict[s
             "One of your own needs a pyproject.toml with [tool.atomic], as `atomic new` writes.",
         )
     for tool in wanted if names else ():
-        if tool.record and not (project.root / tool.path).is_dir():
-            raise missing_tool_error(project, tool.record)
+        require_folder(project, tool)
     return {
         "paths": [str(folder) for folder in (project.root, project.root / "src") if folder.is_dir()],
         "packages": [

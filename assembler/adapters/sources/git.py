@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from assembler.adapters.home import user_folder
 from assembler.adapters.packing import Node, Tree
-from assembler.adapters.processes import child_environment
+from assembler.adapters.processes import child_environment, without_logins
 from assembler.adapters.settings import SourceSetting
 from assembler.adapters.sources.folder import TreeSource, shared_folder_of
 from assembler.model.errors import AtomicError
@@ -164,7 +164,7 @@ class _Repository:
 
     def _failure(self, errors: str) -> AtomicError:
         lines = [line for line in errors.splitlines() if line.strip() and not line.startswith(("warning:", "hint:"))]
-        cause = re.sub(r"//[^/@\s]+@", "//", lines[0].removeprefix("fatal: ")) if lines else "it gave no reason"
+        cause = without_logins(lines[0].removeprefix("fatal: ")) if lines else "it gave no reason"
         if re.search("Authentication|Username|Password|Permission denied|Host key", errors):
             hint = f"atomic never prompts. Set up credentials or an ssh key until `git ls-remote {self._url}` works."
         elif "remote ref" in errors:

@@ -23,9 +23,7 @@ def new(
     ] = None,
     description: Annotated[str, typer.Option(metavar="TEXT", help="What it does, for people and models.")] = "",
     category: Annotated[str, typer.Option(metavar="NAME", help="Where it is listed.")] = "",
-    directory: Annotated[
-        str | None, typer.Option("--dir", metavar="DIR", help="The folder to put tools in. It is remembered.")
-    ] = None,
+    directory: options.Directory = None,
     no_install: options.NoInstall = False,
     no_deps: options.NoDeps = False,
     project: options.ProjectOption = None,

@@ -19,9 +19,7 @@ def download(
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every tool on offer.")] = False,
     source: options.SourceOption = None,
-    directory: Annotated[
-        str | None, typer.Option("--dir", metavar="DIR", help="The folder to put tools in. It is remembered.")
-    ] = None,
+    directory: options.Directory = None,
     force: Annotated[bool, typer.Option("--force", help="Overwrite what is there, after saving your edits.")] = False,
     no_install: options.NoInstall = False,
     no_deps: options.NoDeps = False,
